@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "core/base/error.h"
+#include "core/base/types.h"
+#include "core/image/image_source.h"
+
+namespace lintel {
+
+// Enrolment has the strictest quality gate. Generic images need only a face: poor light is what
+// they are there to teach.
+enum class Purpose { kEnroll, kGeneric, kProbe, kLiveProbe };
+
+// Pixels of the upright image at the size it was sent, always inside it.
+struct Box {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+};
+
+// Zero for a stage that did not run.
+struct StageTimes {
+  std::chrono::nanoseconds decode{}, detect{}, liveness{}, embed{};
+};
+
+struct Reading {
+  Refusal refusal = Refusal::kNone;
+  Template features;  // Finite, and present exactly when there is no refusal.
+  std::optional<Box> box;
+  bool liveness_checked = false;  // The liveness model ran, whatever it said.
+  StageTimes times;
+};
+
+// Turns an image into a template, or says why it cannot. Safe on any number of threads; each call
+// uses only its caller's.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // An error means that the bytes are no usable image; an image with no usable face is a refusal.
+  // kLiveProbe never gives features for a face that was not found live.
+  virtual absl::StatusOr<Reading> Read(const ImageSource& image, Purpose purpose) const = 0;
+
+  virtual size_t TemplateSize() const = 0;
+
+  // Names the features, weights and preprocessing version. Templates are comparable only if their
+  // recipes are equal, so a gallery stores it.
+  virtual std::string Recipe() const = 0;
+};
+
+}  // namespace lintel

@@ -1,0 +1,10 @@
+find_package(GTest CONFIG REQUIRED)
+
+add_subdirectory(support)
+foreach(folder base image inference face features reader model model/narrow model/wide model/quad_tree store engine)
+  add_subdirectory(core/${folder})
+endforeach()
+add_subdirectory(server)
+add_subdirectory(client)
+add_subdirectory(tools)
+add_subdirectory(fuzz)
