@@ -1,0 +1,1 @@
+lintel_test(classic_features_test SOURCES classic_features_test.cc DEPS lintel_classic_features)
