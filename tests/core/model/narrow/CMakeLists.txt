@@ -1,0 +1,1 @@
+lintel_test(narrow_lra_test SOURCES narrow_lra_test.cc DEPS lintel_narrow_lra)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "core/model/model.h"
+#include "core/model/narrow/calibration.h"
+
+namespace lintel {
+
+// A person takes one row however many photos they have, and so does each generic image.
+inline constexpr size_t kMaxNarrowRows = 2'000'000;
+
+// LRA with generic learning for templates of a few hundred values, such as embeddings. A write
+// costs template_size^2 whatever the gallery's size, and a search is one scan of the rows.
+// docs/decision.md explains the model and its rule.
+std::unique_ptr<Model> MakeNarrowLra(size_t template_size, const Calibration& calibration);
+
+}  // namespace lintel

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/base/types.h"
+
+namespace lintel {
+
+// One row of floats a person, in a two-level tree of shared chunks. A copy made by Share() never
+// changes: the next write copies the one chunk and the one shelf that it touches.
+class RowTable {
+ public:
+  static constexpr size_t kChunkRows = 32;
+  static constexpr size_t kShelfChunks = 128;
+
+  explicit RowTable(size_t width) : width_(width) {}
+
+  size_t width() const { return width_; }
+  size_t size() const { return size_; }
+  Number Person(size_t index) const { return ChunkOf(index).people[index % kChunkRows]; }
+  std::span<const float> Row(size_t index) const {
+    return std::span(ChunkOf(index).values).subspan(index % kChunkRows * width_, width_);
+  }
+
+  // Overwrites a row, or appends one if `index` is size().
+  void Set(size_t index, Number person, std::span<const float> row);
+  // Moves the last row into the gap.
+  void Remove(size_t index);
+
+  // A copy to read from, on any thread.
+  RowTable Share();
+
+ private:
+  // A node whose `epoch` is the table's has not been shared yet, and may be written in place.
+  struct Chunk {
+    uint64_t epoch = 0;
+    std::vector<Number> people;
+    std::vector<float> values;
+  };
+  struct Shelf {
+    uint64_t epoch = 0;
+    std::vector<std::shared_ptr<Chunk>> chunks;
+  };
+
+  const Chunk& ChunkOf(size_t index) const {
+    const size_t chunk = index / kChunkRows;
+    return *shelves_[chunk / kShelfChunks]->chunks[chunk % kShelfChunks];
+  }
+  Chunk& WritableChunkOf(size_t index);
+
+  size_t width_;
+  size_t size_ = 0;
+  uint64_t epoch_ = 0;
+  std::vector<std::shared_ptr<Shelf>> shelves_;
+};
+
+}  // namespace lintel
