@@ -1,0 +1,1 @@
+lintel_fuzzer(image_fuzzer SOURCES image_fuzzer.cc DEPS lintel_image)

@@ -1,0 +1,1 @@
+lintel_test(image_test SOURCES samples_test.cc DEPS lintel_image)
