@@ -1,1 +1,3 @@
-lintel_library(lintel_base SOURCES error.cc DEPS absl::status absl::statusor absl::strings absl::cord fmt::fmt)
+lintel_library(lintel_base
+  SOURCES error.cc files.cc time.cc
+  DEPS absl::cord absl::status absl::statusor absl::strings absl::time fmt::fmt)

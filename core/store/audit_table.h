@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/base/time.h"
+#include "core/base/types.h"
+#include "core/store/database.h"
+#include "core/store/schema.h"
+
+namespace lintel {
+
+// These enums are stored and match the API's: never renumber them.
+enum class Action {
+  kIdentify = 1,
+  kVerify = 2,
+  kIdentifyStream = 3,
+  kEnroll = 4,
+  kUpdatePerson = 5,
+  kDeletePerson = 6,
+  kEraseExpired = 7,
+  kExportPerson = 8,
+  kAddGeneric = 9,
+  kDeleteGeneric = 10,
+  kCreateGallery = 11,
+  kUpdateGallery = 12,
+  kDeleteGallery = 13,
+  kSwapGalleries = 14,
+  kCreateToken = 15,
+  kRevokeToken = 16,
+  kBackup = 17,
+  kRestore = 18,
+  kConfirmRestore = 19,
+  kRotateKey = 20,
+};
+enum class LivenessCheck { kNone = 0, kPassed = 1, kFailed = 2, kOff = 3, kExempt = 4, kNotPossible = 5 };
+
+// Numbers alone, so that erasing somebody leaves their rows naming nobody.
+struct AuditEvent {
+  int64_t sequence = 0;  // The order of storing; set by AppendAudit.
+  int64_t id = 0;        // Random, and known before the event is stored.
+  Time time;
+  Action action = Action::kIdentify;
+  Number token = 0;
+  Number gallery = 0;
+  Number subject = 0;  // What was changed, or the nearest person.
+  Number claimed = 0;
+  int64_t revision = 0;
+  Decision decision = Decision::kNone;
+  Refusal refusal = Refusal::kNone;
+  LivenessCheck liveness = LivenessCheck::kNone;
+  std::optional<double> score;
+  std::optional<double> threshold;
+};
+
+int64_t NewEventId();
+
+// Every field that is set must hold.
+struct AuditQuery {
+  std::optional<int64_t> id;
+  std::optional<Number> person;  // As subject or as claimed.
+  std::optional<std::vector<Number>> tokens;
+  std::optional<std::vector<Number>> galleries;
+  std::optional<Time> start, end;
+  // With `after`, events past that sequence come oldest first; otherwise newest first.
+  std::optional<int64_t> after, before;
+  size_t limit = 1000;
+};
+
+// Inside a write transaction, which must then write `head`.
+absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event);
+
+absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const AuditQuery& query);
+
+}  // namespace lintel

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/store/crypto.h"
+
+namespace lintel {
+
+// 16 hexadecimal digits that name a master key and give nothing away.
+std::string KeyId(const Key& key);
+
+// The master keys in a key file: 64 hexadecimal digits a line, oldest first, with # comments. A
+// store and a backup each name the one that they need. Thread-safe.
+class KeyRing {
+ public:
+  explicit KeyRing(std::filesystem::path file) : file_(std::move(file)) {}
+
+  // Rereads the file for a key that it has not seen. `user` is who needs it, as in "The store".
+  absl::StatusOr<Key> Find(std::string_view id, std::string_view user);
+
+  // For a new store: the file's last key. Makes the file if there is none.
+  absl::StatusOr<Key> Newest();
+
+  // The key to rotate to: the file's last if that is not `current`, otherwise a fresh one, which
+  // is on disk before anything is wrapped with it.
+  absl::StatusOr<Key> After(const Key& current);
+
+ private:
+  // Returns the file's text.
+  absl::StatusOr<std::string> Load();
+  absl::StatusOr<Key> Append(std::string_view text);
+
+  const std::filesystem::path file_;
+  std::mutex mutex_;
+  std::vector<Key> keys_;
+};
+
+}  // namespace lintel

@@ -1,0 +1,104 @@
+#include "core/store/schema.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace lintel {
+namespace {
+
+constexpr std::array kTables = {
+    "CREATE TABLE head (format INTEGER NOT NULL, revision INTEGER NOT NULL,"
+    " last_number INTEGER NOT NULL, last_event INTEGER NOT NULL, key_id BLOB NOT NULL,"
+    " unconfirmed_backup_time INTEGER, last_restored_number INTEGER NOT NULL)",
+
+    // Rows are only appended or overwritten at the same size, so no page is ever rebalanced and
+    // no stale copy of a key is left behind.
+    "CREATE TABLE keys (number INTEGER PRIMARY KEY, wrapped BLOB NOT NULL)",
+
+    // Also the change log, compacted: a row carries the revision that last wrote it, and an
+    // erased record stays as a row with nothing sealed.
+    "CREATE TABLE records (number INTEGER PRIMARY KEY, kind INTEGER NOT NULL,"
+    " parent INTEGER NOT NULL, revision INTEGER NOT NULL, sealed BLOB)",
+    "CREATE INDEX records_by_revision ON records (revision)",
+
+    "CREATE TABLE requests (id BLOB PRIMARY KEY, digest BLOB NOT NULL, time INTEGER NOT NULL,"
+    " receipt BLOB NOT NULL)",
+    "CREATE INDEX requests_by_time ON requests (time)",
+
+    "CREATE TABLE audit (sequence INTEGER PRIMARY KEY, id INTEGER NOT NULL, time INTEGER NOT NULL,"
+    " action INTEGER NOT NULL, token INTEGER NOT NULL, gallery INTEGER NOT NULL,"
+    " subject INTEGER NOT NULL, claimed INTEGER NOT NULL, revision INTEGER NOT NULL,"
+    " decision INTEGER NOT NULL, refusal INTEGER NOT NULL, liveness INTEGER NOT NULL,"
+    " score REAL, threshold REAL)",
+    "CREATE INDEX audit_by_id ON audit (id)",
+    "CREATE INDEX audit_by_time ON audit (time)",
+    "CREATE INDEX audit_by_token ON audit (token)",
+    "CREATE INDEX audit_by_subject ON audit (subject)",
+    "CREATE INDEX audit_by_claimed ON audit (claimed)",
+};
+
+absl::Status CheckFormat(Row row) {
+  const int64_t format = AsInt(row[0]);
+  if (format == kStoreFormat) return absl::OkStatus();
+  if (format < kStoreFormat) return StoreDamaged("it has no format version");
+  return FailedPrecondition(
+      "STORE_TOO_NEW",
+      fmt::format("The store has format {}, and this release reads up to {}. Run the newer release "
+                  "that wrote it, or restore an older backup into an empty folder. Nothing was "
+                  "changed.",
+                  format, kStoreFormat));
+}
+
+}  // namespace
+
+absl::Status StoreDamaged(std::string_view fault) {
+  return DataLoss("STORE_DAMAGED",
+                  fmt::format("The store is damaged: {}. It was left as it is. Restore a backup "
+                              "into an empty folder with `lintel-server restore`.",
+                              fault));
+}
+
+absl::Status CreateTables(Database& database) {
+  for (const char* sql : kTables) RETURN_IF_ERROR(database.Run(sql));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Head> ReadHead(Database& database) {
+  // First and alone: a newer format may have other columns.
+  RETURN_IF_ERROR(database.Query("SELECT format FROM head", {}, CheckFormat));
+  Head head;
+  int rows = 0;
+  RETURN_IF_ERROR(database.Query(
+      "SELECT revision, last_number, last_event, key_id, unconfirmed_backup_time,"
+      " last_restored_number FROM head",
+      {}, [&](Row row) {
+        ++rows;
+        head = {.revision = AsInt(row[0]),
+                .last_number = AsInt(row[1]),
+                .last_event = AsInt(row[2]),
+                .key_id = std::string(AsBlob(row[3])),
+                .last_restored_number = AsInt(row[5])};
+        if (row[4] != Value()) head.unconfirmed_backup_time = FromMicros(AsInt(row[4]));
+        return absl::OkStatus();
+      }));
+  if (rows != 1) return StoreDamaged("it has no single head row");
+  return head;
+}
+
+absl::Status WriteHead(Database& database, const Head& head) {
+  return database.Run(
+      "UPDATE head SET revision = $1, last_number = $2, last_event = $3, key_id = $4,"
+      " unconfirmed_backup_time = $5, last_restored_number = $6",
+      {head.revision, head.last_number, head.last_event, head.key_id,
+       head.unconfirmed_backup_time ? ToMicros(*head.unconfirmed_backup_time) : Value(),
+       head.last_restored_number});
+}
+
+std::string InsertInto(const Table& table) {
+  std::string sql = fmt::format("INSERT INTO {} VALUES ($1", table.name);
+  for (size_t column = 2; column <= table.columns; ++column) sql += fmt::format(", ${}", column);
+  return sql + ")";
+}
+
+}  // namespace lintel

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/base/time.h"
+#include "core/base/types.h"
+#include "core/store/database.h"
+
+namespace lintel {
+
+// Covers the tables, the seals and the records inside them. Any change to those raises it, and
+// comes with a migration from every released version.
+inline constexpr int64_t kStoreFormat = 1;
+
+// The first key has no record. It is the store's own secret, for hashing request ids.
+inline constexpr Number kSiteNumber = 1;
+
+// The one row that every write updates.
+struct Head {
+  int64_t revision = 0;
+  Number last_number = kSiteNumber;
+  int64_t last_event = 0;
+  std::string key_id;
+  // While a restore awaits confirmation: when its backup was taken, and its last number.
+  std::optional<Time> unconfirmed_backup_time;
+  Number last_restored_number = 0;
+};
+
+absl::Status CreateTables(Database& database);
+
+// Refuses a store of another format.
+absl::StatusOr<Head> ReadHead(Database& database);
+absl::Status WriteHead(Database& database, const Head& head);
+
+struct Table {
+  const char* name;
+  size_t columns;
+};
+inline constexpr Table kHeadTable = {"head", 7};
+inline constexpr Table kKeysTable = {"keys", 2};
+inline constexpr Table kRecordsTable = {"records", 5};
+inline constexpr Table kAuditTable = {"audit", 14};
+
+// "INSERT INTO table VALUES ($1, ...)".
+std::string InsertInto(const Table& table);
+
+}  // namespace lintel

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/store/audit_table.h"
+#include "core/store/database.h"
+#include "core/store/key_ring.h"
+#include "core/store/schema.h"
+
+namespace lintel {
+
+// Stored: never renumber.
+enum class RecordKind { kGallery = 1, kPerson = 2, kGeneric = 3, kToken = 4 };
+
+struct RecordId {
+  Number number = 0;
+  RecordKind kind = RecordKind::kGallery;
+  Number parent = 0;  // The gallery of a person or generic subject.
+};
+
+// The whole new state of one record, so applying it twice does no harm.
+struct Change {
+  RecordId id;
+  std::optional<std::string> body;  // Nothing once it is erased.
+};
+using ChangeHandler = std::function<absl::Status(const Change&)>;
+
+// What a write answered, kept so that its retry can answer the same.
+struct PastRequest {
+  Key digest;
+  std::string receipt;
+};
+
+// A view of the store inside one database transaction. A record is sealed under a key of its own,
+// which the master key wraps; the store does not know what a record holds.
+class Transaction {
+ public:
+  // Sets up an empty database under the ring's newest key.
+  static absl::Status CreateStore(Database& database, KeyRing& keys);
+
+  // Run `body` in a transaction. Write commits if it succeeds; see Database::InTransaction.
+  using Body = std::function<absl::Status(Transaction&)>;
+  static absl::Status Read(Database& database, KeyRing& keys, const Body& body);
+  static absl::Status Write(Database& database, KeyRing& keys, const Body& body);
+
+  // As this transaction will leave it. The first change raises the revision by one.
+  const Head& head() const { return head_; }
+
+  // The records written after `revision`, in order of number, so a gallery precedes its people.
+  absl::Status ReadChanges(int64_t revision, const ChangeHandler& handler);
+  absl::StatusOr<std::string> Get(Number number);
+
+  absl::StatusOr<Number> Add(RecordKind kind, Number parent, std::string body);
+  absl::Status Replace(const RecordId& id, std::string body);
+  // Destroys the record's key, and those of a gallery's people and generic subjects. Copies stay
+  // in the database's log until Database::Purge.
+  absl::Status Erase(const RecordId& id);
+  absl::Status RotateKey();
+  void ConfirmRestore();
+
+  // What Add, Replace and Erase have done so far.
+  std::vector<Change> TakeChanges() { return std::move(changes_); }
+  bool destroyed_keys() const { return destroyed_keys_; }
+
+  absl::Status Audit(const AuditEvent& event) { return AppendAudit(database_, head_, event); }
+
+  // Hashed with the store's own secret: a request id may hold a person's name.
+  absl::StatusOr<Key> SecretHash(std::initializer_list<std::string_view> parts);
+  absl::StatusOr<std::optional<PastRequest>> FindRequest(const Key& id);
+  absl::Status SaveRequest(const Key& id, const PastRequest& request, Time time);
+
+  // Removes a bounded batch of old rows, and says whether more may remain.
+  absl::StatusOr<bool> Prune(Time audit_before, Time requests_before);
+
+ private:
+  Transaction(Database& database, KeyRing& keys, Head head, const Key& master);
+  static absl::Status Run(Database& database, KeyRing& keys, Database::Access access,
+                          const Body& body);
+
+  absl::StatusOr<Key> KeyOf(Number number);
+  absl::StatusOr<Change> Open(Row row) const;
+  // Raises the revision, once.
+  int64_t NewRevision();
+
+  Database& database_;
+  KeyRing& keys_;
+  Head head_;
+  const int64_t first_revision_;
+  Key master_;
+  std::vector<Change> changes_;
+  bool destroyed_keys_ = false;
+};
+
+}  // namespace lintel
