@@ -1,0 +1,42 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <cstddef>
+#include <span>
+
+namespace lintel {
+
+// The paper has no ridge. Without one, two people enrolled from nearly the same photo get huge
+// opposite responses to every face, and outrank everybody. For unit vectors this one changes rank-1
+// by under 0.3 points and bounds H by 100, so that increments do not drift.
+inline constexpr double kWideRidge = 0.01;
+
+// X'X, for columns of `size` values.
+Eigen::MatrixXd GramMatrix(std::span<const float* const> columns, size_t size);
+
+// The inverse of a symmetric positive definite matrix.
+Eigen::MatrixXd InvertSymmetric(Eigen::MatrixXd matrix);
+
+// H = (X'X + lambda I)^-1, which stands for the generalised inverse X+ = H X' (eq. 15).
+class GramInverse {
+ public:
+  GramInverse() = default;
+  // The batch fit: N^3.
+  explicit GramInverse(Eigen::MatrixXd gram, double ridge = kWideRidge);
+
+  // Greville's step for a new last column x, from the N + 1 products [X x]'x: N^2.
+  void Append(const Eigen::VectorXd& products);
+
+  // Takes out a column and moves the last one into its place: N^2.
+  void Remove(Eigen::Index column);
+
+  Eigen::Ref<const Eigen::MatrixXd> matrix() const { return storage_.topLeftCorner(size_, size_); }
+
+ private:
+  Eigen::MatrixXd storage_;  // With room to grow.
+  Eigen::Index size_ = 0;
+  double ridge_ = kWideRidge;
+};
+
+}  // namespace lintel
