@@ -1,0 +1,1 @@
+lintel_test(quad_tree_test SOURCES quad_tree_test.cc random_quad_tree_test.cc DEPS lintel_quad_tree)
