@@ -22,7 +22,9 @@ struct ReaderOptions {
 class ModelLibrary {
  public:
   // Never fails: whatever is absent or damaged is in Problems(), and the rest works.
-  explicit ModelLibrary(const std::filesystem::path& folder);
+  // `callers` is the number of threads to prepare for. More may call, but the first time that
+  // they overlap they wait about a second for a copy of the networks.
+  explicit ModelLibrary(const std::filesystem::path& folder, int callers = 1);
   ~ModelLibrary();
 
   // One line for each model that cannot be used, with the remedy.

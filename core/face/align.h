@@ -1,0 +1,40 @@
+#pragma once
+
+#include <opencv2/core.hpp>
+
+#include <complex>
+#include <span>
+
+#include "core/face/face.h"
+
+namespace lintel {
+
+// A rotation, a scaling and a shift. With points as complex numbers, z -> factor z + shift.
+struct Similarity {
+  std::complex<float> factor = 1;
+  std::complex<float> shift = 0;
+
+  cv::Point2f operator()(cv::Point2f point) const;
+  // The box stays upright, so its sides swap when the turn is nearer a quarter than a half.
+  Face operator()(const Face& face) const;
+  Similarity Inverse() const { return {1.0F / factor, -shift / factor}; }
+  float Scale() const { return std::abs(factor); }
+};
+
+// The similarity with that factor which takes one point to the other.
+Similarity SimilarityThrough(cv::Point2f from, cv::Point2f to, std::complex<float> factor);
+
+// The least-squares fit. Neither set may be a single repeated point.
+Similarity FitSimilarity(std::span<const cv::Point2f> from, std::span<const cv::Point2f> to);
+
+// An average frontal face, with its eyes level, `eye_distance` apart and midway at `between_eyes`.
+Landmarks FrontalLandmarks(cv::Point2f between_eyes, float eye_distance);
+
+// The image as seen through the transform. Its cost follows the area seen and not the image's, and
+// shrinking averages, so a face gives the same crop at any resolution.
+cv::Mat Warp(const cv::Mat& image, Similarity transform, cv::Size size, cv::BorderTypes border);
+
+// The whole image at another size, with the same care for shrinking.
+cv::Mat Resized(const cv::Mat& image, cv::Size size);
+
+}  // namespace lintel

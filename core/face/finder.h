@@ -1,0 +1,38 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <opencv2/core/mat.hpp>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/face/face.h"
+#include "core/inference/network.h"
+
+namespace lintel {
+
+// Finds the faces in the foreground of an image, with exact landmarks. Thread-safe.
+//
+// The detector runs at three fixed sizes, whatever the image's:
+//   glance    the whole image, small. It sees any face that is near a door's camera.
+//   search    the whole image, larger. Only for a large image in which the glance saw no near face.
+//   close-up  one face, upright and at a standard size, and its mirror image. This makes the
+//             landmarks independent of the face's size and tilt, and exposes false detections.
+class FaceFinder {
+ public:
+  static absl::StatusOr<std::shared_ptr<const FaceFinder>> Load(const Manifest& yunet, int callers);
+
+  // Largest first. Faces in the background are left out.
+  absl::StatusOr<std::vector<Face>> Find(const cv::Mat& bgr) const;
+
+ private:
+  absl::StatusOr<std::vector<Face>> Examine(const cv::Mat& bgr, std::vector<Face> candidates) const;
+  absl::StatusOr<std::optional<Face>> Confirm(const cv::Mat& bgr, const Face& candidate) const;
+
+  std::unique_ptr<const Network> glance_;
+  std::unique_ptr<const Network> search_;
+  std::unique_ptr<const Network> close_up_;
+};
+
+}  // namespace lintel

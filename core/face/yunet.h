@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/face/face.h"
+#include "core/inference/network.h"
+
+namespace lintel {
+
+// The names of the outputs that DecodeYuNet reads, in its order.
+std::vector<std::string> YuNetOutputs();
+
+// One face for each cluster of overlapping detections, most confident first, in the input's pixels.
+// A face is the weighted mean of its cluster, which is steadier than the best detection alone.
+std::vector<Face> DecodeYuNet(const Network::Outputs& outputs, cv::Size input, float least_score);
+
+}  // namespace lintel

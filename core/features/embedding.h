@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "core/features/extractor.h"
+#include "core/inference/network.h"
+
+namespace lintel {
+
+// A neural network's features, of unit length. All that is particular to the network comes from
+// its manifest.
+class Embedding final : public Extractor {
+ public:
+  static absl::StatusOr<std::shared_ptr<const Embedding>> Load(const Manifest& manifest,
+                                                               int callers);
+
+  cv::Mat Crop(const cv::Mat& bgr, const Landmarks& landmarks) const override;
+  absl::StatusOr<std::optional<Template>> Extract(const cv::Mat& crop) const override;
+  size_t Size() const override { return network_->OutputSize(0); }
+  std::string Recipe() const override { return recipe_; }
+
+ private:
+  std::unique_ptr<const Network> network_;
+  Landmarks alignment_;  // In the crop's pixels.
+  std::string recipe_;
+};
+
+}  // namespace lintel

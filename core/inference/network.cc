@@ -1,0 +1,161 @@
+#include "core/inference/network.h"
+
+#include <fmt/format.h>
+#include <opencv2/core.hpp>
+#include <openvino/runtime/core.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <future>
+#include <mutex>
+
+#include "core/base/error.h"
+
+namespace lintel {
+namespace {
+
+ov::Core& Runtime() {
+  // Never destroyed: at exit its plug-ins may be gone before it.
+  static auto* const core = new ov::Core();
+  return *core;
+}
+
+// OpenVINO's messages run over several lines.
+std::string OneLine(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  return text;
+}
+
+// Reads from the very bytes whose hashes were checked.
+std::shared_ptr<ov::Model> ParseGraph(const std::vector<std::string>& files, cv::Size input) {
+  ov::Tensor weights;
+  if (files.size() > 1) {
+    weights = ov::Tensor(ov::element::u8, {files[1].size()});
+    std::memcpy(weights.data(), files[1].data(), files[1].size());
+  }
+  std::shared_ptr<ov::Model> graph = Runtime().read_model(files[0], weights);
+  graph->reshape(ov::PartialShape{1, 3, input.height, input.width});
+  return graph;
+}
+
+class OpenVinoNetwork final : public Network {
+ public:
+  OpenVinoNetwork(const Manifest& manifest, const NetworkOptions& options,
+                  const std::vector<std::string>& files)
+      : name_(manifest.name),
+        convention_(manifest.input),
+        size_(options.input_size),
+        graph_(ParseGraph(files, size_)) {
+    for (const std::string& name : options.outputs) {
+      outputs_.push_back(graph_->get_result_index(graph_->output(name)));
+    }
+    if (outputs_.empty()) outputs_.push_back(0);
+
+    std::vector<std::future<ov::InferRequest>> others;
+    for (int i = 1; i < options.callers; ++i) {
+      others.push_back(std::async(std::launch::async, [this] { return Compile(); }));
+    }
+    idle_.push_back(Compile());
+    for (auto& other : others) idle_.push_back(other.get());
+    for (size_t output : outputs_) sizes_.push_back(idle_[0].get_output_tensor(output).get_size());
+  }
+
+  absl::StatusOr<Outputs> Run(const cv::Mat& bgr) const override {
+    LINTEL_CHECK(bgr.type() == CV_8UC3 && bgr.size() == size_);
+    try {
+      ov::InferRequest request = Borrow();
+      Outputs outputs = Infer(request, bgr);
+      {
+        const std::lock_guard lock(mutex_);
+        idle_.push_back(std::move(request));
+      }
+      if (std::ranges::all_of(outputs, [](const auto& one) { return cv::checkRange(one); })) {
+        return outputs;
+      }
+      return Failure("its output is not finite");
+    } catch (const std::exception& error) {
+      return Failure(OneLine(error.what()));
+    }
+  }
+
+  cv::Size InputSize() const override { return size_; }
+  size_t OutputSize(size_t index) const override { return sizes_.at(index); }
+
+ private:
+  ov::InferRequest Compile() const {
+    // Left alone, OpenVINO picks bf16 on some processors, and templates would differ by machine.
+    const ov::AnyMap settings = {ov::hint::inference_precision(ov::element::f32),
+                                 ov::inference_num_threads(1), ov::num_streams(1),
+                                 ov::hint::enable_cpu_pinning(false)};
+    ov::InferRequest request =
+        Runtime().compile_model(graph_, "CPU", settings).create_infer_request();
+    Infer(request, cv::Mat::zeros(size_, CV_8UC3));
+    return request;
+  }
+
+  ov::InferRequest Borrow() const {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) {
+      lock.unlock();
+      return Compile();
+    }
+    ov::InferRequest request = std::move(idle_.back());
+    idle_.pop_back();
+    return request;
+  }
+
+  Outputs Infer(ov::InferRequest& request, const cv::Mat& bgr) const {
+    std::array<cv::Mat, 3> planes;
+    cv::split(bgr, planes.data());
+    if (convention_.rgb) std::swap(planes[0], planes[2]);
+    float* input = request.get_input_tensor().data<float>();
+    for (const cv::Mat& plane : planes) {
+      plane.convertTo(cv::Mat(size_, CV_32F, input), CV_32F, 1 / convention_.deviation,
+                      -convention_.mean / convention_.deviation);
+      input += size_.area();
+    }
+    request.infer();
+
+    Outputs outputs;
+    for (size_t output : outputs_) {
+      ov::Tensor tensor = request.get_output_tensor(output);
+      outputs.emplace_back(tensor.data<float>(), tensor.data<float>() + tensor.get_size());
+    }
+    return outputs;
+  }
+
+  absl::Status Failure(std::string_view cause) const {
+    return Error(absl::StatusCode::kInternal, "INFERENCE_FAILED",
+                 fmt::format("Model {} failed: {}. Retry; if it persists, check the server's "
+                             "memory and the model's manifest.",
+                             name_, cause));
+  }
+
+  const std::string name_;
+  const InputConvention convention_;
+  const cv::Size size_;
+  const std::shared_ptr<const ov::Model> graph_;
+  std::vector<size_t> outputs_;
+  std::vector<size_t> sizes_;
+
+  mutable std::mutex mutex_;
+  mutable std::vector<ov::InferRequest> idle_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<const Network>> Network::Load(const Manifest& manifest,
+                                                             const NetworkOptions& options) {
+  std::vector<std::string> files;
+  for (const ModelFile& file : manifest.files) {
+    ASSIGN_OR_RETURN(files.emplace_back(), ReadModelFile(manifest.name, file));
+  }
+  try {
+    return std::make_unique<const OpenVinoNetwork>(manifest, options, files);
+  } catch (const std::exception& error) {
+    return ModelMissing(manifest.name, OneLine(error.what()));
+  }
+}
+
+}  // namespace lintel

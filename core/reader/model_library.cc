@@ -1,0 +1,131 @@
+#include "core/reader/model_library.h"
+
+#include <fmt/format.h>
+#include <opencv2/core/utility.hpp>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/features/classic_extractor.h"
+#include "core/features/embedding.h"
+#include "core/inference/manifest.h"
+#include "core/reader/pipeline.h"
+
+namespace lintel {
+
+struct LoadedEmbedder {
+  std::shared_ptr<const Embedding> embedding;
+  std::map<std::string, double> calibration;
+};
+
+namespace {
+
+// The code knows these by name. Every other manifest in the folder is an embedder's.
+constexpr const char* kDetectorName = "yunet";
+constexpr std::array kLivenessNames = {"minifasnet-v2", "minifasnet-v1se"};
+
+absl::StatusOr<Manifest> ManifestFor(const std::filesystem::path& folder, const std::string& name,
+                                     ModelRole role) {
+  ASSIGN_OR_RETURN(Manifest manifest, ReadManifest(folder / (name + ".json")));
+  if (manifest.role != role) return ModelMissing(name, "its manifest has the wrong role");
+  return manifest;
+}
+
+absl::StatusOr<std::shared_ptr<const FaceFinder>> LoadFinder(const std::filesystem::path& folder,
+                                                             int callers) {
+  ASSIGN_OR_RETURN(const Manifest yunet, ManifestFor(folder, kDetectorName, ModelRole::kDetector));
+  return FaceFinder::Load(yunet, callers);
+}
+
+absl::StatusOr<std::shared_ptr<const LivenessCheck>> LoadLiveness(
+    const std::filesystem::path& folder, int callers) {
+  std::vector<Manifest> manifests;
+  for (const char* name : kLivenessNames) {
+    ASSIGN_OR_RETURN(manifests.emplace_back(), ManifestFor(folder, name, ModelRole::kLiveness));
+  }
+  return LivenessCheck::Load(manifests, callers);
+}
+
+absl::StatusOr<LoadedEmbedder> LoadEmbedder(const std::filesystem::path& folder,
+                                            const std::string& name, int callers) {
+  ASSIGN_OR_RETURN(const Manifest manifest, ManifestFor(folder, name, ModelRole::kEmbedder));
+  ASSIGN_OR_RETURN(auto embedding, Embedding::Load(manifest, callers));
+  return LoadedEmbedder{std::move(embedding), manifest.calibration};
+}
+
+// Always holds the default, so that its absence is reported.
+std::set<std::string> EmbedderNames(const std::filesystem::path& folder) {
+  std::set<std::string> names = {kDefaultEmbedder};
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    if (entry.path().extension() == ".json") names.insert(entry.path().stem());
+  }
+  names.erase(kDetectorName);
+  for (const char* name : kLivenessNames) names.erase(name);
+  return names;
+}
+
+}  // namespace
+
+struct ModelLibrary::Models {
+  absl::StatusOr<std::shared_ptr<const FaceFinder>> finder;
+  absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness;
+  std::map<std::string, absl::StatusOr<LoadedEmbedder>> embedders;
+  std::vector<std::string> problems;
+
+  absl::StatusOr<LoadedEmbedder> FindEmbedder(const std::string& name) const {
+    if (const auto found = embedders.find(name); found != embedders.end()) return found->second;
+    return ModelMissing(name, "the models folder has no manifest of that name");
+  }
+};
+
+ModelLibrary::ModelLibrary(const std::filesystem::path& folder, int callers)
+    : models_(std::make_unique<Models>()) {
+  // The callers are the parallelism. OpenCV's own threads would only compete with them.
+  cv::setNumThreads(0);
+
+  const auto noted = [&](auto loaded) {
+    if (!loaded.ok()) models_->problems.emplace_back(loaded.status().message());
+    return loaded;
+  };
+  models_->finder = noted(LoadFinder(folder, callers));
+  models_->liveness = noted(LoadLiveness(folder, callers));
+  for (const std::string& name : EmbedderNames(folder)) {
+    models_->embedders.emplace(name, noted(LoadEmbedder(folder, name, callers)));
+  }
+}
+
+ModelLibrary::~ModelLibrary() = default;
+
+const std::vector<std::string>& ModelLibrary::Problems() const { return models_->problems; }
+
+std::vector<std::string> ModelLibrary::Embedders() const {
+  std::vector<std::string> names;
+  for (const auto& [name, embedder] : models_->embedders) {
+    if (embedder.ok()) names.push_back(name);
+  }
+  return names;
+}
+
+absl::StatusOr<std::shared_ptr<const Reader>> ModelLibrary::MakeReader(
+    const ReaderOptions& options) const {
+  std::shared_ptr<const Extractor> extractor;
+  if (options.features == Features::kEmbedding) {
+    ASSIGN_OR_RETURN(const LoadedEmbedder embedder, models_->FindEmbedder(options.embedder));
+    extractor = embedder.embedding;
+  } else {
+    extractor = MakeClassicExtractor(options.features);
+  }
+  if (options.input == Input::kAligned) return MakeAlignedReader(std::move(extractor));
+  RETURN_IF_ERROR(models_->finder.status());
+  return MakePhotoReader(std::move(extractor), *models_->finder, models_->liveness);
+}
+
+absl::StatusOr<std::map<std::string, double>> ModelLibrary::Calibration(
+    const std::string& embedder) const {
+  ASSIGN_OR_RETURN(const LoadedEmbedder found, models_->FindEmbedder(embedder));
+  return found.calibration;
+}
+
+}  // namespace lintel

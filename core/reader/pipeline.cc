@@ -1,0 +1,165 @@
+#include "core/reader/pipeline.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <utility>
+
+#include "core/face/choose.h"
+#include "core/face/quality.h"
+#include "core/image/decode.h"
+
+namespace lintel {
+namespace {
+
+// Adds its own lifetime to a stage's time.
+class StageTimer {
+ public:
+  explicit StageTimer(std::chrono::nanoseconds& total) : total_(total) {}
+  ~StageTimer() { total_ += std::chrono::steady_clock::now() - start_; }
+
+ private:
+  std::chrono::nanoseconds& total_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+Box BoxAsSent(const Face& face, const Image& image) {
+  const double scale = static_cast<double>(image.sent_size.width) / image.bgr.cols;
+  const cv::Rect2d exact(face.box.tl() * scale, face.box.br() * scale);
+  const cv::Rect outward(cv::Point(cvFloor(exact.x), cvFloor(exact.y)),
+                         cv::Point(cvCeil(exact.br().x), cvCeil(exact.br().y)));
+  const cv::Rect inside = outward & cv::Rect({}, image.sent_size);
+  return {inside.x, inside.y, inside.width, inside.height};
+}
+
+// What both kinds of input share: decoding first, and features only when nothing was refused.
+class DecodingReader : public Reader {
+ public:
+  absl::StatusOr<Reading> Read(const ImageSource& source, Purpose purpose) const final {
+    Reading reading;
+    Image image;
+    {
+      const StageTimer timer(reading.times.decode);
+      ASSIGN_OR_RETURN(image, DecodeImage(source));
+    }
+    try {
+      ASSIGN_OR_RETURN(reading.refusal, ReadPixels(image, purpose, reading));
+    } catch (const cv::Exception& error) {
+      return Error(absl::StatusCode::kInternal, "INFERENCE_FAILED",
+                   fmt::format("The image could not be processed: {}. Retry; if it persists, "
+                               "check the server's memory.",
+                               error.err));
+    }
+    if (reading.refusal != Refusal::kNone) reading.features.clear();
+    return reading;
+  }
+
+  size_t TemplateSize() const final { return extractor_->Size(); }
+
+ protected:
+  explicit DecodingReader(std::shared_ptr<const Extractor> extractor)
+      : extractor_(std::move(extractor)) {}
+
+  // Fills in all of `reading` but the refusal, which it returns.
+  virtual absl::StatusOr<Refusal> ReadPixels(const Image& image, Purpose purpose,
+                                             Reading& reading) const = 0;
+
+  absl::StatusOr<Refusal> Extract(const cv::Mat& crop, Reading& reading) const {
+    ASSIGN_OR_RETURN(std::optional<Template> features, extractor_->Extract(crop));
+    if (!features) return Refusal::kFlatImage;
+    reading.features = *std::move(features);
+    return Refusal::kNone;
+  }
+
+  const Extractor& extractor() const { return *extractor_; }
+
+ private:
+  const std::shared_ptr<const Extractor> extractor_;
+};
+
+class AlignedReader final : public DecodingReader {
+ public:
+  explicit AlignedReader(std::shared_ptr<const Extractor> extractor)
+      : DecodingReader(std::move(extractor)) {}
+
+  std::string Recipe() const override { return extractor().Recipe() + "/aligned"; }
+
+ private:
+  absl::StatusOr<Refusal> ReadPixels(const Image& image, Purpose purpose,
+                                     Reading& reading) const override {
+    if (purpose == Purpose::kLiveProbe) return Refusal::kTightCrop;
+    const StageTimer timer(reading.times.embed);
+    return Extract(image.bgr, reading);
+  }
+};
+
+class PhotoReader final : public DecodingReader {
+ public:
+  PhotoReader(std::shared_ptr<const Extractor> extractor, std::shared_ptr<const FaceFinder> finder,
+              absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness)
+      : DecodingReader(std::move(extractor)),
+        finder_(std::move(finder)),
+        liveness_(std::move(liveness)) {}
+
+  // The number goes up with any change that moves the landmarks.
+  std::string Recipe() const override { return extractor().Recipe() + "/yunet-1"; }
+
+ private:
+  absl::StatusOr<Refusal> ReadPixels(const Image& image, Purpose purpose,
+                                     Reading& reading) const override {
+    if (purpose == Purpose::kLiveProbe) RETURN_IF_ERROR(liveness_.status());
+
+    std::optional<Face> face;
+    Quality quality;
+    {
+      const StageTimer timer(reading.times.detect);
+      ASSIGN_OR_RETURN(const std::vector<Face> faces, finder_->Find(image.bgr));
+      if (faces.empty()) return Refusal::kNoFace;
+      face = ChooseFace(faces, image.bgr.size());
+      if (!face) return Refusal::kMultipleFaces;
+      reading.box = BoxAsSent(*face, image);
+      quality = MeasureQuality(image.bgr, *face);
+    }
+
+    // Quality comes first, because "come closer" helps a member where "not live" does not.
+    Refusal refusal = Refusal::kNone;
+    if (purpose != Purpose::kGeneric) {
+      refusal = purpose == Purpose::kEnroll ? EnrolmentRefusal(quality) : ProbeRefusal(quality);
+    }
+    if (refusal == Refusal::kNone && purpose == Purpose::kLiveProbe) {
+      ASSIGN_OR_RETURN(refusal, CheckLiveness(image.bgr, *face, reading));
+    }
+    if (refusal != Refusal::kNone) return refusal;
+
+    const StageTimer timer(reading.times.embed);
+    return Extract(extractor().Crop(image.bgr, face->landmarks), reading);
+  }
+
+  absl::StatusOr<Refusal> CheckLiveness(const cv::Mat& bgr, const Face& face,
+                                        Reading& reading) const {
+    const StageTimer timer(reading.times.liveness);
+    if (const Refusal why = WhyLivenessCannotBeChecked(bgr, face); why != Refusal::kNone)
+      return why;
+    ASSIGN_OR_RETURN(const bool live, (*liveness_)->IsLive(bgr, face));
+    reading.liveness_checked = true;
+    return live ? Refusal::kNone : Refusal::kSpoofSuspected;
+  }
+
+  const std::shared_ptr<const FaceFinder> finder_;
+  const absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Reader> MakeAlignedReader(std::shared_ptr<const Extractor> extractor) {
+  return std::make_shared<AlignedReader>(std::move(extractor));
+}
+
+std::shared_ptr<const Reader> MakePhotoReader(
+    std::shared_ptr<const Extractor> extractor, std::shared_ptr<const FaceFinder> finder,
+    absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness) {
+  return std::make_shared<PhotoReader>(std::move(extractor), std::move(finder),
+                                       std::move(liveness));
+}
+
+}  // namespace lintel
