@@ -1,0 +1,71 @@
+#pragma once
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/map.h>
+#include <google/protobuf/timestamp.pb.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/cli/dates.h"
+#include "client/cli/session.h"
+
+namespace CLI {
+class App;
+}
+
+namespace lintel::cli {
+
+using Action = std::function<Outcome(const Session&)>;
+using LabelMap = google::protobuf::Map<std::string, std::string>;
+
+// Declares a subcommand's arguments in the API's types. A name without dashes is a positional
+// argument, and is required.
+class Command {
+ public:
+  using Parser = std::function<absl::Status(const std::string&)>;
+
+  // Parsing leaves in `chosen` what the user asked for.
+  Command(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
+
+  Command Group(const char* name, const char* help) const;
+  Command Add(const char* name, const char* help, Action action) const;
+
+  // Also returns the arguments that `run` will get, for the options to fill.
+  template <typename Arguments>
+  std::pair<Command, Arguments&> Add(const char* name, const char* help,
+                                     Outcome (*run)(const Session&, Arguments&)) const {
+    const auto arguments = std::make_shared<Arguments>();
+    return {Add(name, help, [=](const Session& session) { return run(session, *arguments); }),
+            *arguments};
+  }
+
+  // `type` stands for the value in the help. An error from `parse` is a usage error.
+  void Value(const char* name, const std::string& type, const char* help,
+             const Parser& parse) const;
+  void Values(const char* name, const char* type, const char* help, const Parser& parse_each) const;
+
+  void Flag(const char* name, const char* help, const std::function<void()>& set) const;
+  void Text(const char* name, const char* help, std::string* text) const;
+  void OptionalText(const char* name, const char* help, std::string* text) const;
+  void Files(const char* name, const char* help, std::vector<std::string>* files) const;
+  void Labels(const char* name, const char* help, LabelMap* labels) const;
+  void Integer(const char* name, const char* help, int64_t least, int64_t most,
+               const std::function<void(int64_t)>& set) const;
+  void Real(const char* name, const char* help, const std::function<void(double)>& set) const;
+  void Time(const char* name, const char* help, DayEdge edge,
+            const std::function<google::protobuf::Timestamp*()>& field) const;
+  // One of an enum's values, spelt as EnumWord does.
+  void Choice(const char* name, const char* help, const google::protobuf::EnumDescriptor* choices,
+              const std::function<void(int)>& set) const;
+
+ private:
+  CLI::App* app_;
+  Action* chosen_;
+};
+
+}  // namespace lintel::cli

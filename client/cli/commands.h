@@ -1,0 +1,13 @@
+#pragma once
+
+#include "client/cli/command.h"
+
+namespace lintel::cli {
+
+void AddDoorCommands(const Command& root);
+void AddPersonCommands(const Command& root);
+void AddImportCommand(const Command& root);
+void AddGalleryCommands(const Command& root);
+void AddAdminCommands(const Command& root);
+
+}  // namespace lintel::cli

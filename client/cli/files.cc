@@ -1,0 +1,92 @@
+#include "client/cli/files.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "core/base/error.h"
+#include "core/image/image_source.h"
+
+namespace lintel::cli {
+namespace {
+
+std::string LastSystemError() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadBytes(const std::filesystem::path& path, size_t max_bytes) {
+  const auto cannot_read = [&](const std::string& why) {
+    return InvalidArgument("CANNOT_READ", fmt::format("Cannot read {}: {}.", path.string(), why));
+  };
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return cannot_read(LastSystemError());
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  while (const ssize_t count = read(descriptor, block.data(), block.size())) {
+    if (count < 0) return cannot_read(LastSystemError());
+    if (bytes.size() + count > max_bytes) {
+      return cannot_read(fmt::format("it is over the limit of {} bytes", max_bytes));
+    }
+    bytes.append(block.data(), count);
+  }
+  return bytes;
+}
+
+absl::StatusOr<std::string> ReadPhoto(const std::filesystem::path& path) {
+  return ReadBytes(path, kMaxImageBytes);
+}
+
+WholeFile::~WholeFile() {
+  if (descriptor_ < 0) return;
+  close(descriptor_);
+  if (!partial_path_.empty()) unlink(partial_path_.c_str());
+}
+
+absl::Status WholeFile::Open() {
+  std::error_code absent;
+  // Renaming onto /dev/stdout would replace the link itself.
+  if (const auto status = std::filesystem::symlink_status(path_, absent);
+      exists(status) && !is_regular_file(status)) {
+    return InvalidArgument(
+        "CANNOT_WRITE",
+        fmt::format("{} is a folder, link or device. Name a plain file.", path_.string()));
+  }
+  partial_path_ = path_.string() + ".partial-XXXXXX";
+  descriptor_ = mkostemp(partial_path_.data(), O_CLOEXEC);
+  return descriptor_ < 0 ? CannotWrite() : absl::OkStatus();
+}
+
+absl::Status WholeFile::Append(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0) return CannotWrite();
+    bytes.remove_prefix(count);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WholeFile::Commit() {
+  if (fsync(descriptor_) != 0 || std::rename(partial_path_.c_str(), path_.c_str()) != 0)
+    return CannotWrite();
+  partial_path_.clear();
+  const int folder = open(absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return CannotWrite();
+  const absl::Cleanup closer = [folder] { close(folder); };
+  return fsync(folder) != 0 ? CannotWrite() : absl::OkStatus();
+}
+
+absl::Status WholeFile::CannotWrite() const {
+  const std::string why = LastSystemError();
+  return FailedPrecondition("CANNOT_WRITE",
+                            fmt::format("Cannot write {}: {}.", path_.string(), why));
+}
+
+}  // namespace lintel::cli

@@ -1,0 +1,157 @@
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <limits>
+#include <string>
+
+#include "client/cli/commands.h"
+#include "client/cli/describe.h"
+#include "client/cli/text.h"
+#include "core/base/error.h"
+
+namespace lintel::cli {
+namespace {
+
+Outcome CreateGallery(const Session& session, v1::CreateGalleryRequest& request) {
+  return session.Conclude(session.client.CreateGallery(request), [&](const auto&) {
+    return fmt::format("Created gallery {0}. Use it with --gallery {0}.",
+                       Printable(request.gallery_id()));
+  });
+}
+
+Outcome GetGallery(const Session& session, v1::GetGalleryRequest& request) {
+  if (request.gallery_id().empty()) request.set_gallery_id(session.gallery);
+  return session.Conclude(session.client.GetGallery(request),
+                          [](const auto& reply) { return DescribeGallery(reply.gallery()); });
+}
+
+Outcome ListGalleries(const Session& session) {
+  return session.Conclude(
+      session.ListAll(&client::Client::ListGalleries, {}), [](const auto& reply) {
+        Rows rows = {{"ID", "PEOPLE", "FEATURES", "METHOD", "LIVENESS", "STRANGER RATE", "STATE"}};
+        for (const v1::Gallery& gallery : reply.galleries()) {
+          const v1::GalleryOptions& options = gallery.options();
+          rows.push_back({gallery.gallery_id(), std::to_string(gallery.person_count()),
+                          EnumWord(options.features()), EnumWord(options.method()),
+                          EnumWord(options.liveness()),
+                          fmt::to_string(options.max_false_accept_rate()),
+                          gallery.problem().empty() ? "serving" : gallery.problem()});
+        }
+        return Tabulate(rows);
+      });
+}
+
+Outcome UpdateGallery(const Session& session, v1::UpdateGalleryRequest& request) {
+  if (request.update_mask().paths().empty())
+    return InvalidArgument("USAGE", "Say what to change. See `lintel gallery update --help`.");
+  return session.Conclude(session.client.UpdateGallery(request), [&](const auto&) {
+    return "Updated gallery " + Printable(request.gallery_id()) + ".";
+  });
+}
+
+Outcome DeleteGallery(const Session& session, v1::DeleteGalleryRequest& request) {
+  return session.Conclude(session.client.DeleteGallery(request), [&](const auto&) {
+    return "Erased gallery " + Printable(request.gallery_id()) + ".";
+  });
+}
+
+Outcome SwapGalleries(const Session& session, v1::SwapGalleriesRequest& request) {
+  return session.Conclude(session.client.SwapGalleries(request), [&](const auto&) {
+    return Printable(
+        fmt::format("Swapped {} and {}.", request.gallery_id(), request.other_gallery_id()));
+  });
+}
+
+// To the server an empty id is the default gallery: an unset shell variable must not change that.
+void AddGalleryId(const Command& command, const char* name, std::string* id) {
+  command.Value(name, "TEXT", "A gallery's id", [=](const std::string& text) {
+    *id = text;
+    return text.empty() ? InvalidArgument("USAGE", "the id is empty") : absl::OkStatus();
+  });
+}
+
+// The options that can change later. `given` is told each one's field.
+void AddSettings(const Command& command, v1::GalleryOptions* options,
+                 const std::function<void(const char*)>& given) {
+  command.Choice("--liveness", "Whether prints are refused. Default: required",
+                 v1::Liveness_descriptor(), [=](int value) {
+                   options->set_liveness(static_cast<v1::Liveness>(value));
+                   given("liveness");
+                 });
+  command.Value("--max-false-accept-rate", "X",
+                "The share of strangers who may be admitted. Default: 0.001",
+                [=](const std::string& text) {
+                  // On the wire, 0 would mean the default.
+                  double rate = 0;
+                  if (!absl::SimpleAtod(text, &rate) || !(rate > 0))
+                    return InvalidArgument("USAGE", "give a share above 0, such as 0.001");
+                  options->set_max_false_accept_rate(rate);
+                  given("max_false_accept_rate");
+                  return absl::OkStatus();
+                });
+  command.Value("--erase-expired-after", "TIME",
+                "Erase people this long after they expire, such as 30d. Default: never",
+                [=](const std::string& text) {
+                  given("erase_expired_after");
+                  if (text == "never") return absl::OkStatus();
+                  ASSIGN_OR_RETURN(const absl::Duration delay, ParseDuration(text));
+                  options->mutable_erase_expired_after()->set_seconds(absl::ToInt64Seconds(delay));
+                  return absl::OkStatus();
+                });
+}
+
+void AddCreateCommand(const Command& galleries) {
+  const auto [command, request] = galleries.Add("create", "Create a gallery", CreateGallery);
+  v1::GalleryOptions* options = request.mutable_options();
+  AddGalleryId(command, "id", request.mutable_gallery_id());
+  command.Choice("--features", "Default: embedding", v1::Features_descriptor(),
+                 [=](int value) { options->set_features(static_cast<v1::Features>(value)); });
+  command.Text("--embedder", "One that `lintel info` lists", options->mutable_embedder());
+  command.Choice("--method", "Default: lra", v1::Method_descriptor(),
+                 [=](int value) { options->set_method(static_cast<v1::Method>(value)); });
+  command.Choice("--input", "Whole photos (the default), or face crops", v1::Input_descriptor(),
+                 [=](int value) { options->set_input(static_cast<v1::Input>(value)); });
+  AddSettings(command, options, [](const char* /*field*/) {});
+  command.Integer("--trees", "Random Quad-Tree: L. Default: 20", 1, 64,
+                  [=](int trees) { options->mutable_quad_tree()->set_trees(trees); });
+  command.Real("--alpha", "Random Quad-Tree: the random matrix's weight. Default: 0.5",
+               [=](double alpha) { options->mutable_quad_tree()->set_alpha(alpha); });
+  command.Real("--split-threshold", "Random Quad-Tree: Tv. Default: 0.5",
+               [=](double value) { options->mutable_quad_tree()->set_split_threshold(value); });
+  command.Integer("--seed", "Random Quad-Tree. Default: 0", 0, std::numeric_limits<int64_t>::max(),
+                  [=](int64_t seed) { options->mutable_quad_tree()->set_seed(seed); });
+}
+
+}  // namespace
+
+void AddGalleryCommands(const Command& root) {
+  const Command galleries =
+      root.Group("gallery", "Manage sets of people who are searched together");
+  AddCreateCommand(galleries);
+  {
+    const auto [command, request] = galleries.Add("get", "Show a gallery", GetGallery);
+    command.OptionalText("id", "Default: that of --gallery", request.mutable_gallery_id());
+  }
+  galleries.Add("list", "List the galleries", ListGalleries);
+  {
+    const auto [command, request] =
+        galleries.Add("update", "Change a gallery's settings", UpdateGallery);
+    AddGalleryId(command, "id", request.mutable_gallery_id());
+    AddSettings(command, request.mutable_options(),
+                [&](const char* field) { request.mutable_update_mask()->add_paths(field); });
+  }
+  {
+    const auto [command, request] =
+        galleries.Add("delete", "Erase a gallery for good", DeleteGallery);
+    AddGalleryId(command, "id", request.mutable_gallery_id());
+    command.Flag("--force", "Also erase the people in it", [&] { request.set_force(true); });
+  }
+  {
+    const auto [command, request] =
+        galleries.Add("swap", "Exchange the ids of two galleries in one step", SwapGalleries);
+    AddGalleryId(command, "id", request.mutable_gallery_id());
+    AddGalleryId(command, "other", request.mutable_other_gallery_id());
+  }
+}
+
+}  // namespace lintel::cli

@@ -1,0 +1,77 @@
+#include "client/cli/import/table.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "client/cli/text.h"
+#include "core/base/error.h"
+
+namespace lintel::cli {
+namespace {
+
+constexpr size_t kMaxTableCells = 20'000'000;
+
+struct Splitter {
+  Table table;
+  TableRow row;
+  size_t cells = 0;
+
+  static void EndCell(void* bytes, size_t size, void* self) {
+    auto& splitter = *static_cast<Splitter*>(self);
+    if (++splitter.cells > kMaxTableCells) return;
+    splitter.row.cells.push_back(size == 0 ? "" : Tidy({static_cast<const char*>(bytes), size}));
+  }
+
+  static void EndRow(int /*terminator*/, void* self) {
+    auto& splitter = *static_cast<Splitter*>(self);
+    TableRow row = std::exchange(splitter.row, {});
+    if (!std::ranges::all_of(row.cells, &std::string::empty))
+      splitter.table.rows.push_back(std::move(row));
+  }
+};
+
+}  // namespace
+
+Table SplitTable(std::string_view text, char separator, size_t max_rows) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+  const absl::Cleanup release = [&] { csv_free(&parser); };
+  csv_set_delim(&parser, separator);
+  // By default a tab counts as padding, even where it is the separator.
+  csv_set_space_func(&parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
+
+  Splitter splitter;
+  const auto stop = [&](const char* reason, const std::string& message) {
+    splitter.table.error = InvalidArgument(reason, message);
+    return std::move(splitter.table);
+  };
+  const auto bad_quote = [&] {
+    return stop("BAD_QUOTE", fmt::format("Line {} has a stray or unclosed quote. Put the whole "
+                                         "cell in quotes, and double those inside it.",
+                                         splitter.row.line));
+  };
+  // Fed a line at a time, because libcsv does not count them.
+  for (int line = 1; !text.empty(); ++line) {
+    if (splitter.table.rows.size() == max_rows) return std::move(splitter.table);
+    size_t length = std::min(text.find_first_of("\r\n"), text.size() - 1);
+    length += text.substr(length, 2) == "\r\n" ? 2 : 1;
+    if (splitter.row.line == 0) splitter.row.line = line;
+    if (csv_parse(&parser, text.data(), length, Splitter::EndCell, Splitter::EndRow, &splitter) !=
+        length)
+      return bad_quote();
+    if (splitter.cells > kMaxTableCells) {
+      return stop("SHEET_TOO_LARGE",
+                  fmt::format("It has over {} cells. Drop the columns that Lintel does not read.",
+                              kMaxTableCells));
+    }
+    text.remove_prefix(length);
+  }
+  if (csv_fini(&parser, Splitter::EndCell, Splitter::EndRow, &splitter) != 0) return bad_quote();
+  return std::move(splitter.table);
+}
+
+}  // namespace lintel::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lintel::cli {
+
+struct TableRow {
+  int line = 0;                         // Where it starts, from 1.
+  std::vector<std::string> cells = {};  // Tidy.
+};
+
+struct Table {
+  std::vector<TableRow> rows;  // None is blank.
+  // Why reading stopped early, if it did.
+  absl::Status error;
+};
+
+// Splits UTF-8 CSV into its first `max_rows` rows. Quotes are strict, since a stray one would
+// silently swallow the people below it.
+Table SplitTable(std::string_view text, char separator, size_t max_rows = SIZE_MAX);
+
+}  // namespace lintel::cli

@@ -1,0 +1,150 @@
+#include "client/connection.h"
+
+#include <absl/random/random.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/time/clock.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <fstream>
+#include <future>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "client/status.h"
+
+namespace lintel::client {
+namespace {
+
+constexpr absl::Duration kFirstPause = absl::Milliseconds(50);
+constexpr absl::Duration kLongestPause = absl::Seconds(2);
+constexpr int kMaxReplyBytes = 64 << 20;
+constexpr size_t kMaxPemBytes = 1 << 20;
+
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> TlsCredentials(const Options& options) {
+  grpc::SslCredentialsOptions tls;
+  for (const auto& [path, marker, what, pem] :
+       {std::tuple{options.ca_file, "CERTIFICATE-----", "a CA certificate", &tls.pem_root_certs},
+        std::tuple{options.cert_file, "CERTIFICATE-----", "a certificate", &tls.pem_cert_chain},
+        std::tuple{options.key_file, "PRIVATE KEY-----", "a private key", &tls.pem_private_key}}) {
+    if (path.empty()) continue;
+    std::ifstream file(path, std::ios::binary);
+    pem->resize(kMaxPemBytes);
+    pem->resize(file.read(pem->data(), kMaxPemBytes).gcount());
+    if (!absl::StrContains(*pem, marker)) {
+      return WithReason(
+          absl::InvalidArgumentError(absl::StrCat("Cannot read ", what, " from ", path,
+                                                  ". Name a PEM file that you may read.")),
+          "BAD_TLS_OPTIONS");
+    }
+  }
+  return grpc::SslCredentials(tls);
+}
+
+// gRPC says why a connection failed only in words.
+std::string ConnectionAdvice(Transport transport, const std::string& detail) {
+  if (absl::StrContains(detail, "Connection refused")) {
+    return "No server listens there. Start it, or check the address.";
+  }
+  if (absl::StrContains(detail, "DNS resolution failed")) return "Check the host's name.";
+  if (transport != Transport::kTls) {
+    return "Either the server went away, or it speaks TLS and you must give its CA file.";
+  }
+  if (absl::StrContains(detail, "not in peer certificate")) {
+    return "Its certificate is for other names. Use one of them, or add this one to the server's "
+           "--tls-name.";
+  }
+  if (absl::StrContains(detail, "handshake failed")) {
+    return "TLS failed. Give the CA file of this very server, or none if it speaks plaintext.";
+  }
+  return "Check that the server is up and speaks TLS, and whether it requires a client "
+         "certificate.";
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Connection>> Connection::Open(const Options& options) {
+  const absl::StatusOr<Transport> transport = TransportFor(options);
+  if (!transport.ok()) return transport.status();
+  const auto credentials =
+      *transport == Transport::kTls ? TlsCredentials(options) : grpc::InsecureChannelCredentials();
+  if (!credentials.ok()) return credentials.status();
+
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxReplyBytes);
+  // Otherwise $http_proxy would carry a plaintext token off this machine.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // By default a door would wait up to two minutes to notice that its server is back.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  // Ends a quiet watch on a dead link. Servers refuse pings more often than every five minutes.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 6 * 60 * 1000);
+  return std::make_shared<const Connection>(
+      options, *transport,
+      grpc::CreateCustomChannel("dns:///" + options.address, *credentials, arguments));
+}
+
+Connection::Connection(Options options, Transport transport,
+                       const std::shared_ptr<grpc::Channel>& channel)
+    : options_(std::move(options)),
+      transport_(transport),
+      faces_(v1::FaceService::NewStub(channel)),
+      admin_(v1::AdminService::NewStub(channel)) {}
+
+void Connection::Authorize(grpc::ClientContext& context) const {
+  context.AddMetadata("authorization", "Bearer " + options_.token);
+}
+
+absl::Status Connection::Explain(const grpc::Status& status,
+                                 const grpc::ClientContext& context) const {
+  if (status.ok()) return absl::OkStatus();
+  absl::Status plain(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
+  const auto& trailers = context.GetServerTrailingMetadata();
+  if (const auto reason = trailers.find("lintel-reason"); reason != trailers.end()) {
+    return WithReason(plain, {reason->second.begin(), reason->second.end()});
+  }
+  if (absl::IsDeadlineExceeded(plain)) return TimedOut();
+  if (!absl::IsUnavailable(plain)) return plain;
+  return WithReason(
+      absl::UnavailableError(absl::StrCat("Cannot reach ", options_.address, ". ",
+                                          ConnectionAdvice(transport_, status.error_message()),
+                                          " (gRPC: ", status.error_message(), ")")),
+      "SERVER_UNREACHABLE");
+}
+
+absl::Status Connection::TimedOut() const {
+  return WithReason(
+      absl::DeadlineExceededError(absl::StrCat(
+          options_.address, " did not answer within ", absl::FormatDuration(options_.timeout),
+          ". Check the server, or allow a longer timeout. A write may still have been made.")),
+      "TIMED_OUT");
+}
+
+absl::Status Connection::Retry(absl::FunctionRef<absl::Status()> attempt,
+                               const bool& repeatable) const {
+  const absl::Time give_up = absl::Now() + std::min(options_.retry_for, options_.timeout);
+  for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
+    absl::Status status = attempt();
+    if (!absl::IsUnavailable(status) || !repeatable) return status;
+    // Jitter, so that doors which were turned away together do not return together.
+    const absl::Duration wait = pause * absl::Uniform(absl::BitGen(), 0.5, 1.0);
+    if (absl::Now() + wait >= give_up) return status;
+    absl::SleepFor(wait);
+  }
+}
+
+bool Connection::InTime(grpc::ClientContext& context, absl::FunctionRef<void()> step) const {
+  // The future's destructor waits for the step, which a cancellation ends.
+  const std::future<void> done = std::async(std::launch::async, step);
+  if (done.wait_until(absl::ToChronoTime(absl::Now() + options_.timeout)) ==
+      std::future_status::ready) {
+    return true;
+  }
+  context.TryCancel();
+  return false;
+}
+
+}  // namespace lintel::client
