@@ -27,6 +27,13 @@ absl::Status FileError(std::string_view verb, const std::filesystem::path& path)
                                 verb, path.string(), cause));
 }
 
+absl::Status MakeFolder(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  errno = error.value();
+  return error ? FileError("make the folder", path) : absl::OkStatus();
+}
+
 absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path) {
   const File file = OpenFile(path, "rbe");
   if (!file) return FileError("read", path);

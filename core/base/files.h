@@ -11,6 +11,9 @@ namespace lintel {
 // FAILED_PRECONDITION, naming the file and errno's cause. `verb` is as in "cannot read".
 absl::Status FileError(std::string_view verb, const std::filesystem::path& path);
 
+// Makes the folder and its parents, unless they exist.
+absl::Status MakeFolder(const std::filesystem::path& path);
+
 // For keys, tokens and certificates: refuses a file over 1 MiB.
 absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path);
 

@@ -1,0 +1,121 @@
+#include "core/engine/door.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/engine/refusals.h"
+#include "core/engine/validation.h"
+#include "core/model/decision.h"
+
+namespace lintel {
+namespace {
+
+// Matches nobody, so a card that is not enrolled takes the same path as a wrong face.
+constexpr Number kNobody = -1;
+
+Refusal CheckPermission(const PersonDetails& person, const Door& door, Time now) {
+  if (person.valid_from && now < *person.valid_from) return Refusal::kNotYetValid;
+  if (person.valid_until && now >= *person.valid_until) return Refusal::kExpired;
+  const bool labelled = std::ranges::includes(person.labels, door.required_labels) &&
+                        std::ranges::includes(person.labels, door.token->required_labels);
+  return labelled ? Refusal::kNone : Refusal::kLabelMissing;
+}
+
+// Everyone is searched, and only then are labels and dates applied, to the best match alone: a
+// barred colleague's own row is the best evidence against admitting them as somebody else.
+void Search(const Gallery& gallery, const Door& door, std::span<const Template> probes,
+            AuditEvent& event, Verdict& verdict) {
+  const Ranking ranking =
+      gallery.model->Rank({.probes = probes,
+                           .false_accept_rate = gallery.record.options.max_false_accept_rate,
+                           .claimed = event.claimed,
+                           .candidates = door.max_candidates});
+  event.refusal = Decide(ranking, event.claimed);
+  if (ranking.candidates.empty()) return;
+  const Candidate& best = ranking.candidates[0];
+  event.subject = best.person;
+  event.score = best.score;
+  if (std::isfinite(ranking.threshold)) event.threshold = ranking.threshold;
+
+  const std::shared_ptr<const Person>& person = *gallery.people.Find(best.person);
+  if (event.refusal == Refusal::kNone) {
+    event.refusal = CheckPermission(person->details, door, event.time);
+  }
+  if (event.refusal == Refusal::kNone) verdict.person = person;
+  for (const Candidate& candidate : ranking.candidates) {
+    if (verdict.candidates.size() == door.max_candidates) break;
+    verdict.candidates.push_back({(*gallery.people.Find(candidate.person))->id, candidate.score});
+  }
+}
+
+}  // namespace
+
+absl::Status CheckDoor(const State& state, const Door& door) {
+  RETURN_IF_ERROR(state.CheckConfirmed());
+  RETURN_IF_ERROR(CheckLabels("required_labels", door.required_labels));
+  const bool is_door = door.token->role == Role::kDoor;
+  if (is_door && door.max_candidates > 0) {
+    return PermissionDenied("CANDIDATES_FORBIDDEN",
+                            "A door token never gets candidates. Leave max_candidates at 0.");
+  }
+  ASSIGN_OR_RETURN(const auto gallery, state.FindEquippedGallery(door.gallery_id));
+  if (door.action != Action::kVerify) return absl::OkStatus();
+  return is_door ? CheckPersonId(door.claimed_id) : gallery->FindPerson(door.claimed_id).status();
+}
+
+absl::StatusOr<Sighting> Look(const State& state, const Door& door, const ImageSource& image) {
+  Sighting sighting;
+  ASSIGN_OR_RETURN(sighting.gallery, state.FindEquippedGallery(door.gallery_id));
+  const bool required = sighting.gallery->record.options.liveness_required;
+  const bool check = required && !door.token->liveness_exempt;
+  ASSIGN_OR_RETURN(sighting.reading, sighting.gallery->equipment->reader->Read(
+                                         image, check ? Purpose::kLiveProbe : Purpose::kProbe));
+  if (!check) {
+    sighting.liveness = required ? LivenessCheck::kExempt : LivenessCheck::kOff;
+  } else if (!sighting.reading.liveness_checked) {
+    sighting.liveness = LivenessCheck::kNotPossible;
+  } else {
+    const bool spoof = sighting.reading.refusal == Refusal::kSpoofSuspected;
+    sighting.liveness = spoof ? LivenessCheck::kFailed : LivenessCheck::kPassed;
+  }
+  return sighting;
+}
+
+absl::StatusOr<Verdict> Judge(Engine& engine, const Door& door, const Sighting& sighting,
+                              std::span<const Template> probes) {
+  const std::shared_ptr<const State> state = engine.state();
+  RETURN_IF_ERROR(state->CheckConfirmed());
+  RETURN_IF_ERROR(state->CheckToken(door.token->number));
+  // By number: after a swap, the templates still belong to the gallery that read them.
+  const std::shared_ptr<const Gallery>* found = state->galleries.Find(sighting.gallery->number);
+  if (found == nullptr) return GalleryChanged();
+  const Gallery& gallery = **found;
+  RETURN_IF_ERROR(gallery.equipment.status());
+
+  AuditEvent event{.id = NewEventId(),
+                   .time = engine.Now(),
+                   .action = door.action,
+                   .token = door.token->number,
+                   .gallery = gallery.number,
+                   .revision = state->head.revision,
+                   .refusal = sighting.reading.refusal,
+                   .liveness = sighting.liveness};
+  if (door.action == Action::kVerify) {
+    const Number* claimed = gallery.person_numbers.Find(door.claimed_id);
+    event.claimed = claimed != nullptr ? *claimed : kNobody;
+  }
+  Verdict verdict{.revision = event.revision, .event_id = event.id};
+  if (event.refusal == Refusal::kNone) Search(gallery, door, probes, event, verdict);
+  event.decision = Explain(event.refusal).decision;
+  engine.Audit(event);
+
+  verdict.refusal = event.refusal;
+  // A score that follows the image would let a stolen terminal climb its way to a face.
+  if (verdict.person || door.token->role != Role::kDoor) {
+    verdict.score = event.score;
+    verdict.threshold = event.threshold;
+  }
+  return verdict;
+}
+
+}  // namespace lintel

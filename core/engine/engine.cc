@@ -1,0 +1,215 @@
+#include "core/engine/engine.h"
+
+#include <fmt/core.h>
+
+#include "core/base/bytes.h"
+#include "core/engine/validation.h"
+
+namespace lintel {
+namespace {
+
+constexpr size_t kMaxQueuedAuditEvents = 200'000;
+constexpr Duration kRequestRetention = std::chrono::hours(24);
+
+std::string EncodeReceipt(const Receipt& receipt) {
+  ByteWriter out;
+  out.Int(receipt.revision);
+  for (const int64_t value : receipt.values) out.Int(value);
+  return out.Take();
+}
+
+Receipt DecodeReceipt(std::string_view bytes) {
+  ByteReader in(bytes);
+  Receipt receipt{.revision = in.Int()};
+  while (in.ok() && !in.AtEnd()) receipt.values.push_back(in.Int());
+  return receipt;
+}
+
+// Runs the write, unless it has run before.
+absl::StatusOr<Receipt> RunOnce(const Caller& caller, Edit& edit, const Engine::Body& body) {
+  const auto run = [&]() -> absl::StatusOr<Receipt> {
+    RETURN_IF_ERROR(body(edit));
+    return Receipt{edit.store.head().revision, std::move(edit.receipt)};
+  };
+  if (caller.request_id.empty()) return run();
+
+  ASSIGN_OR_RETURN(const Key id,
+                   edit.store.SecretHash({std::to_string(caller.token), caller.request_id}));
+  ASSIGN_OR_RETURN(const Key digest,
+                   edit.store.SecretHash({"content", caller.request_id, caller.request_content}));
+  ASSIGN_OR_RETURN(const std::optional<PastRequest> past, edit.store.FindRequest(id));
+  if (past && past->digest != digest) {
+    return InvalidArgument("REQUEST_ID_REUSED",
+                           "This request_id was used for a different request. Give each write its "
+                           "own, and repeat one only to retry.");
+  }
+  if (past) return DecodeReceipt(past->receipt);
+  ASSIGN_OR_RETURN(Receipt receipt, run());
+  RETURN_IF_ERROR(edit.store.SaveRequest(id, {digest, EncodeReceipt(receipt)}, edit.now));
+  return receipt;
+}
+
+}  // namespace
+
+absl::Status Edit::Audit(Action action, Number gallery, Number subject) {
+  return store.Audit({.id = NewEventId(),
+                      .time = now,
+                      .action = action,
+                      .token = token,
+                      .gallery = gallery,
+                      .subject = subject,
+                      .revision = store.head().revision});
+}
+
+Engine::Engine(std::unique_ptr<Database> database, KeyRing& keys, const ModelLibrary& models,
+               Options options)
+    : keys_(keys),
+      models_(models),
+      options_(std::move(options)),
+      database_(std::move(database)),
+      memory_(models) {}
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(std::unique_ptr<Database> database,
+                                                     KeyRing& keys, const ModelLibrary& models,
+                                                     Options options) {
+  // The format first: a newer store is not a damaged one.
+  RETURN_IF_ERROR(ReadHead(*database).status());
+  RETURN_IF_ERROR(database->Check());
+  std::unique_ptr<Engine> engine(new Engine(std::move(database), keys, models, std::move(options)));
+  RETURN_IF_ERROR(engine->CatchUp());
+  return engine;
+}
+
+std::shared_ptr<const State> Engine::state() const {
+  const std::scoped_lock lock(state_mutex_);
+  return state_;
+}
+
+void Engine::Publish(const Head& head) {
+  // Declared before the lock, so that the old state is freed outside it.
+  std::shared_ptr<const State> next = memory_.Freeze(head);
+  const std::scoped_lock lock(state_mutex_);
+  state_.swap(next);
+}
+
+absl::Status Engine::CatchUp(Transaction& store) {
+  const Head served = state()->head;
+  if (served.revision == store.head().revision && served.key_id == store.head().key_id) {
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(store.ReadChanges(served.revision,
+                                    [&](const Change& change) { return memory_.Apply(change); }));
+  Publish(store.head());
+  return absl::OkStatus();
+}
+
+absl::Status Engine::CatchUp() {
+  const std::scoped_lock lock(write_mutex_);
+  return Transaction::Read(*database_, keys_, [&](Transaction& store) { return CatchUp(store); });
+}
+
+absl::StatusOr<Receipt> Engine::Write(const Caller& caller, const Body& body) {
+  RETURN_IF_ERROR(CheckLength("request_id", caller.request_id, 0, 128));
+  const std::scoped_lock lock(write_mutex_);
+  Receipt receipt;
+  Head head;
+  std::vector<Change> changes;
+  bool commit_tried = false;
+  const absl::Status status = Transaction::Write(*database_, keys_, [&](Transaction& store) {
+    RETURN_IF_ERROR(CatchUp(store));
+    const std::shared_ptr<const State> current = state();
+    if (caller.token != 0) RETURN_IF_ERROR(current->CheckToken(caller.token));
+    Edit edit{*current, store, Now(), caller.token};
+    ASSIGN_OR_RETURN(receipt, RunOnce(caller, edit, body));
+    head = store.head();
+    changes = store.TakeChanges();
+    purge_due_ = purge_due_ || store.destroyed_keys();
+    commit_tried = true;
+    return absl::OkStatus();
+  });
+  if (!status.ok()) {
+    // The commit may have happened all the same. If this fails too, the timer's call will tell.
+    if (commit_tried) {
+      Transaction::Read(*database_, keys_, [&](Transaction& store) {
+        return CatchUp(store);
+      }).IgnoreError();
+    }
+    return status;
+  }
+  if (head.revision != state()->head.revision) {
+    for (const Change& change : changes) LINTEL_CHECK(memory_.Apply(change).ok());
+    Publish(head);
+  }
+  return receipt;
+}
+
+absl::StatusOr<Receipt> Engine::Erase(const Caller& caller, const Body& body) {
+  ASSIGN_OR_RETURN(Receipt receipt, Write(caller, body));
+  RETURN_IF_ERROR(FinishErasure());
+  return receipt;
+}
+
+absl::Status Engine::FinishErasure() {
+  const std::scoped_lock lock(write_mutex_);
+  if (!purge_due_) return absl::OkStatus();
+  if (const absl::Status status = database_->Purge(); !status.ok()) {
+    return Unavailable(
+        "ERASURE_PENDING",
+        fmt::format("The change is stored and served, but old bytes are still in the store's log, "
+                    "which the server keeps trying to clear. Retry with the same request_id to "
+                    "learn when it has. Cause: {}",
+                    std::string(status.message())));
+  }
+  purge_due_ = false;
+  return absl::OkStatus();
+}
+
+absl::Status Engine::Settle() {
+  const std::scoped_lock lock(write_mutex_);
+  return database_->Purge();
+}
+
+void Engine::Audit(const AuditEvent& event) {
+  const std::scoped_lock lock(audit_mutex_);
+  if (audit_queue_.size() >= kMaxQueuedAuditEvents) {
+    audit_queue_.pop_front();
+    ++dropped_audit_events_;
+  }
+  audit_queue_.push_back(event);
+}
+
+absl::Status Engine::FlushAudit() {
+  // Held throughout, so that when this returns no earlier flush is still under way.
+  const std::scoped_lock write_lock(write_mutex_);
+  std::deque<AuditEvent> events;
+  {
+    const std::scoped_lock lock(audit_mutex_);
+    events.swap(audit_queue_);
+  }
+  if (events.empty()) return absl::OkStatus();
+  absl::Status status = Transaction::Write(*database_, keys_, [&](Transaction& store) {
+    for (const AuditEvent& event : events) RETURN_IF_ERROR(store.Audit(event));
+    return absl::OkStatus();
+  });
+  if (!status.ok()) {
+    const std::scoped_lock lock(audit_mutex_);
+    events.insert(events.end(), audit_queue_.begin(), audit_queue_.end());
+    for (; events.size() > kMaxQueuedAuditEvents; ++dropped_audit_events_) events.pop_front();
+    audit_queue_.swap(events);
+  }
+  return status;
+}
+
+absl::Status Engine::Prune() {
+  for (bool more = true; more;) {
+    const std::scoped_lock lock(write_mutex_);
+    RETURN_IF_ERROR(Transaction::Write(*database_, keys_, [&](Transaction& store) -> absl::Status {
+      ASSIGN_OR_RETURN(more,
+                       store.Prune(Now() - options_.audit_retention, Now() - kRequestRetention));
+      return absl::OkStatus();
+    }));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace lintel

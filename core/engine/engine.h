@@ -1,0 +1,120 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/engine/memory.h"
+#include "core/engine/state.h"
+#include "core/store/transaction.h"
+
+namespace lintel {
+
+// Who asks for a write.
+struct Caller {
+  Number token = 0;  // 0 for the server itself.
+  // If given, a second write with the same id and content changes nothing and gets the first
+  // one's receipt.
+  std::string request_id;
+  std::string request_content;
+};
+
+// What a write answers. It is stored for retries, so it holds numbers alone.
+struct Receipt {
+  int64_t revision = 0;
+  std::vector<int64_t> values;
+
+  int64_t Value(size_t index) const { return index < values.size() ? values[index] : 0; }
+};
+
+inline absl::StatusOr<int64_t> RevisionOf(const absl::StatusOr<Receipt>& receipt) {
+  if (!receipt.ok()) return receipt.status();
+  return receipt->revision;
+}
+
+// What the body of a write works with.
+struct Edit {
+  const State& state;  // As of the last committed write, whoever made it.
+  Transaction& store;
+  const Time now;
+  const Number token;
+  std::vector<int64_t> receipt;
+
+  // Call it after the change, so that the event has the new revision.
+  absl::Status Audit(Action action, Number gallery = 0, Number subject = 0);
+};
+
+// Keeps the served state equal to what the store has committed. Thread-safe: writes run one at a
+// time, and reading the state never waits for one.
+class Engine {
+ public:
+  struct Options {
+    Clock clock = SystemNow;
+    Duration audit_retention = std::chrono::days(90);
+  };
+
+  // Reads the whole store, and writes nothing to it. `keys` and `models` must outlive the engine.
+  static absl::StatusOr<std::unique_ptr<Engine>> Open(std::unique_ptr<Database> database,
+                                                      KeyRing& keys, const ModelLibrary& models,
+                                                      Options options);
+
+  std::shared_ptr<const State> state() const;
+  Time Now() const { return options_.clock(); }
+  const ModelLibrary& models() const { return models_; }
+  KeyRing& keys() const { return keys_; }
+
+  // The one write path: lock the store, catch up, run `body`, commit, apply, publish. On success
+  // the change is on disk and in state().
+  using Body = std::function<absl::Status(Edit&)>;
+  absl::StatusOr<Receipt> Write(const Caller& caller, const Body& body);
+
+  // For a write that destroys keys. On success they are also gone from every file.
+  absl::StatusOr<Receipt> Erase(const Caller& caller, const Body& body);
+
+  // A connection of the caller's own, for reads that must not hold up writes.
+  absl::StatusOr<std::unique_ptr<Database>> Connect() const { return database_->Connect(); }
+
+  // Queues an event without touching the disk. A long outage drops the oldest.
+  void Audit(const AuditEvent& event);
+  absl::Status FlushAudit();
+  int64_t dropped_audit_events() const { return dropped_audit_events_; }
+
+  // Chores for a timer. CatchUp applies what other processes, or a commit of unknown fate, wrote.
+  absl::Status CatchUp();
+  absl::Status FinishErasure();
+  absl::Status Prune();
+
+  // Before a stop: folds the store's log into its one file.
+  absl::Status Settle();
+
+ private:
+  Engine(std::unique_ptr<Database> database, KeyRing& keys, const ModelLibrary& models,
+         Options options);
+
+  // These need write_mutex_.
+  absl::Status CatchUp(Transaction& store);
+  void Publish(const Head& head);
+
+  KeyRing& keys_;
+  const ModelLibrary& models_;
+  const Options options_;
+
+  std::mutex write_mutex_;
+  const std::unique_ptr<Database> database_;
+  Memory memory_;
+  // True at first: the last run may have stopped between an erasure and its purge.
+  bool purge_due_ = true;
+
+  mutable std::mutex state_mutex_;
+  std::shared_ptr<const State> state_ = std::make_shared<State>();
+
+  std::mutex audit_mutex_;
+  std::deque<AuditEvent> audit_queue_;
+  std::atomic<int64_t> dropped_audit_events_ = 0;
+};
+
+}  // namespace lintel

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "core/engine/engine.h"
+
+namespace lintel {
+
+// The live token that has this secret.
+absl::StatusOr<std::shared_ptr<const Token>> Authenticate(const State& state,
+                                                          std::string_view secret);
+
+// PERMISSION_DENIED if the token is bound to other galleries.
+absl::Status CheckReach(const Token& token, const std::string& gallery_id);
+
+struct TokenCreated {
+  int64_t revision = 0;
+  std::string secret;
+};
+
+// Takes the name, role and bounds from `token`.
+absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, Token token);
+
+// Returns the revision.
+absl::StatusOr<int64_t> RevokeToken(Engine& engine, const Caller& caller, const std::string& name);
+
+// False on the first start, and after a restore.
+bool HasWorkingAdmin(const State& state);
+
+// Revokes the token "admin", if there is one, and writes its successor's secret to `file`.
+absl::Status ResetAdminToken(Engine& engine, const std::filesystem::path& file);
+
+}  // namespace lintel
