@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/base/time.h"
+
+struct ssl_st;
+
+namespace lintel {
+
+// PEM files: a certificate with its chain, and its private key.
+struct CertificateFiles {
+  std::filesystem::path certificate;
+  std::filesystem::path key;
+};
+
+// The server's own certificate authority, in one folder.
+class OwnAuthority {
+ public:
+  // `names` are the host names and addresses by which clients reach the server.
+  OwnAuthority(std::filesystem::path folder, std::vector<std::string> names)
+      : folder_(std::move(folder)), names_(std::move(names)) {}
+
+  // Makes the authority on the first call. Issues the server's certificate, for 90 days, if there
+  // is none, the names have changed or fewer than 30 days are left. Says whether it issued one.
+  absl::StatusOr<bool> Renew(Time now) const;
+
+  CertificateFiles server_files() const { return {folder_ / "server.crt", folder_ / "server.key"}; }
+  // What clients trust.
+  std::filesystem::path authority_certificate() const { return folder_ / "ca.crt"; }
+
+ private:
+  const std::filesystem::path folder_;
+  const std::vector<std::string> names_;
+};
+
+// When the first certificate in a PEM file expires.
+absl::StatusOr<Time> ExpiryOf(const std::filesystem::path& certificate);
+
+// Fails unless both files can be read and belong together.
+absl::Status CheckCertificateFiles(const CertificateFiles& files);
+
+// Gives one TLS connection the files' present contents.
+bool UseCertificateFiles(ssl_st* connection, const CertificateFiles& files);
+
+}  // namespace lintel

@@ -1,0 +1,98 @@
+#include "server/identify_stream.h"
+
+#include "server/convert.h"
+#include "server/door_handlers.h"
+
+namespace lintel {
+
+void IdentifyStream::OnReadDone(bool ok) {
+  if (!ok) {
+    const std::scoped_lock lock(mutex_);
+    client_finished_ = true;
+  } else if (const absl::Status status = Receive(); !status.ok()) {
+    return End(status);
+  }
+  Advance();
+}
+
+absl::Status IdentifyStream::Receive() {
+  auto frame = std::make_shared<Frame>();
+  ASSIGN_OR_RETURN(frame->bytes, Take(frame->request));
+  frame->arrival = engine().Now();
+  if (!door_.token) {
+    RETURN_IF_ERROR(CheckGalleries(frame->request));
+    door_ = {.token = token(),
+             .action = Action::kIdentifyStream,
+             .gallery_id = frame->request.gallery_id(),
+             .required_labels = FromProto(frame->request.required_labels())};
+    RETURN_IF_ERROR(CheckDoor(*engine().state(), door_));
+  }
+  const std::scoped_lock lock(mutex_);
+  if (waiting_) frame->dropped_before = waiting_->dropped_before + 1;
+  waiting_ = frame;
+  // The frame that ends an approach must not be dropped, so reading pauses until it is taken.
+  if (!frame->request.end_of_approach()) Read();
+  return absl::OkStatus();
+}
+
+void IdentifyStream::Advance() {
+  const std::scoped_lock lock(mutex_);
+  if (busy_ || (!waiting_ && !client_finished_)) return;
+  busy_ = true;
+  const std::shared_ptr<const Frame> frame = std::move(waiting_);
+  if (!frame) return Then(Lane::kDoor, 0, [this] { return Close(); }, true);
+  if (frame->request.end_of_approach()) Read();
+  Then(Lane::kDoor, frame->bytes, [this, frame] { return Answer(*frame); });
+}
+
+absl::Status IdentifyStream::Answer(const Frame& frame) {
+  const v1::IdentifyStreamRequest& request = frame.request;
+  v1::IdentifyStreamResponse response;
+  response.set_frame_id(last_frame_id_ = request.frame_id());
+  response.set_frames_dropped(frame.dropped_before);
+  std::optional<ApproachTracker::Case> approach;
+  // The end of an approach may come without a frame.
+  if (!request.image().empty() || !request.end_of_approach()) {
+    ASSIGN_OR_RETURN(const ImageSource image, ImageOf(request));
+    ASSIGN_OR_RETURN(const Sighting sighting, TimedLook(*this, door_, image));
+    approach = tracker_.Add(sighting, frame.arrival);
+    *response.mutable_result() =
+        ToProto(sighting, tracker_.judged() ? Refusal::kNone : sighting.reading.refusal);
+  }
+  if (request.end_of_approach()) {
+    // Add and End never both have a case.
+    if (auto ended = tracker_.End(frame.arrival)) approach = std::move(ended);
+  }
+  if (approach) {
+    ASSIGN_OR_RETURN(*response.mutable_result(), Judge(*approach));
+  }
+  Write(response);
+  return absl::OkStatus();
+}
+
+absl::Status IdentifyStream::Close() {
+  const std::optional<ApproachTracker::Case> approach = tracker_.End(engine().Now());
+  v1::IdentifyStreamResponse response;
+  if (approach) {
+    response.set_frame_id(last_frame_id_);
+    ASSIGN_OR_RETURN(*response.mutable_result(), Judge(*approach));
+  }
+  End(absl::OkStatus(), approach ? &response : nullptr);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::IdentifyResponse> IdentifyStream::Judge(const ApproachTracker::Case& approach) {
+  RETURN_IF_ERROR(ChargeSearch());
+  return TimedJudge(*this, door_, approach.sighting, approach.probes);
+}
+
+void IdentifyStream::OnWriteDone(bool ok) {
+  if (!ok) return End(Error(absl::StatusCode::kCancelled, "CANCELLED", "The caller has gone."));
+  {
+    const std::scoped_lock lock(mutex_);
+    busy_ = false;
+  }
+  Advance();
+}
+
+}  // namespace lintel

@@ -1,0 +1,93 @@
+#include "server/runtime.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "server/call.h"
+
+namespace lintel {
+namespace {
+
+constexpr size_t kMaxStreams = 1024;
+constexpr int kMaxStreamsPerToken = 8;
+constexpr size_t kMaxWatchers = 16;
+constexpr size_t kMaxQueuedImageBytes = size_t{96} << 20;
+
+absl::Status Stopping() {
+  return Unavailable("SERVER_STOPPING", "The server is stopping. Connect again.");
+}
+
+}  // namespace
+
+absl::Status OpenStreams::Add(const std::shared_ptr<Call>& call) {
+  const std::scoped_lock lock(mutex_);
+  if (stopping_) return Stopping();
+  const auto same_token = [&](const auto& other) {
+    return other->token()->number == call->token()->number;
+  };
+  if (calls_.size() >= kMaxStreams ||
+      std::ranges::count_if(calls_, same_token) >= kMaxStreamsPerToken) {
+    return ResourceExhausted(
+        "TOO_MANY_STREAMS",
+        fmt::format("A token may hold {} streams, and a server {}. Close one, or "
+                    "give each door its own token.",
+                    kMaxStreamsPerToken, kMaxStreams));
+  }
+  calls_.insert(call);
+  return absl::OkStatus();
+}
+
+void OpenStreams::Remove(const std::shared_ptr<Call>& call) {
+  const std::scoped_lock lock(mutex_);
+  calls_.erase(call);
+}
+
+std::set<std::shared_ptr<Call>> OpenStreams::Copy() {
+  const std::scoped_lock lock(mutex_);
+  return calls_;
+}
+
+void OpenStreams::EndRevoked(const State& state) {
+  for (const std::shared_ptr<Call>& call : Copy()) {
+    // A stream may be newer than `state`, and so may its token.
+    if (call->token()->number > state.head.last_number) continue;
+    if (const absl::Status status = state.CheckToken(call->token()->number); !status.ok()) {
+      call->End(status);
+    }
+  }
+}
+
+void OpenStreams::EndAll() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  for (const std::shared_ptr<Call>& call : Copy()) call->End(Stopping());
+}
+
+Runtime::Runtime(Engine& served, size_t worker_count, size_t queue_size)
+    : engine(served),
+      metrics(served, {{"door", [this] { return workers.Waiting(WorkerPool::kUrgent); }},
+                       {"bulk", [this] { return workers.Waiting(WorkerPool::kNormal); }},
+                       {"write", [this] { return writer.Waiting(WorkerPool::kNormal); }}}),
+      writer({.threads = 1, .waiting_jobs = 256, .bytes = kMaxQueuedImageBytes}),
+      readers({.threads = 4, .waiting_jobs = 32}),
+      watchers({.threads = kMaxWatchers}),
+      workers(
+          {.threads = worker_count, .waiting_jobs = queue_size, .bytes = kMaxQueuedImageBytes}) {}
+
+WorkerPool& Runtime::PoolOf(Lane lane) {
+  switch (lane) {
+    case Lane::kWriter:
+      return writer;
+    case Lane::kReader:
+      return readers;
+    case Lane::kWatcher:
+      return watchers;
+    default:
+      return workers;
+  }
+}
+
+}  // namespace lintel

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "core/engine/engine.h"
+#include "server/metrics.h"
+#include "server/rate_limiter.h"
+#include "server/worker_pool.h"
+
+namespace lintel {
+
+class Call;
+
+// Where a step of a call runs. Whatever may block has threads of its own, so that neither gRPC's
+// threads nor the workers ever wait for a disk or a client.
+enum class Lane {
+  kInline,   // Reads of the state.
+  kDoor,     // The workers, first.
+  kBulk,     // The workers, when no door waits.
+  kWriter,   // The store's write path.
+  kReader,   // Audit queries, exports and backups.
+  kWatcher,  // Followers of the audit log.
+};
+
+// The streams that are open, which a revocation or a stop must end. Thread-safe.
+class OpenStreams {
+ public:
+  // Fails past the limits on streams.
+  absl::Status Add(const std::shared_ptr<Call>& call);
+  void Remove(const std::shared_ptr<Call>& call);
+  void EndRevoked(const State& state);
+  void EndAll();
+
+ private:
+  std::set<std::shared_ptr<Call>> Copy();
+
+  std::mutex mutex_;
+  std::set<std::shared_ptr<Call>> calls_;
+  bool stopping_ = false;
+};
+
+// What all calls share.
+struct Runtime {
+  Runtime(Engine& served, size_t worker_count, size_t queue_size);
+
+  WorkerPool& PoolOf(Lane lane);
+
+  Engine& engine;
+  Metrics metrics;
+  RateLimiter rate_limiter;
+  OpenStreams streams;
+  // Last, so that their jobs end first.
+  WorkerPool writer, readers, watchers, workers;
+};
+
+}  // namespace lintel

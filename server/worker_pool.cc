@@ -1,0 +1,64 @@
+#include "server/worker_pool.h"
+
+namespace lintel {
+
+WorkerPool::WorkerPool(Limits limits) : limits_(limits) {
+  for (size_t i = 0; i < limits.threads; ++i) threads_.emplace_back([this] { Work(); });
+}
+
+WorkerPool::~WorkerPool() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  wake_.notify_all();
+}
+
+bool WorkerPool::Fits(Priority priority, size_t bytes) const {
+  const Queue& queue = queues_[priority];
+  const size_t idle = limits_.threads - running_;
+  return queue.jobs.size() < limits_.waiting_jobs + idle && queue.bytes + bytes <= limits_.bytes;
+}
+
+bool WorkerPool::Submit(Job job) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!job.continuation && !Fits(job.priority, job.bytes)) return false;
+    Queue& queue = queues_[job.priority];
+    queue.bytes += job.bytes;
+    queue.jobs.push_back(std::move(job));
+  }
+  wake_.notify_one();
+  return true;
+}
+
+bool WorkerPool::HasRoom(Priority priority) const {
+  const std::scoped_lock lock(mutex_);
+  return Fits(priority, 1);
+}
+
+size_t WorkerPool::Waiting(Priority priority) const {
+  const std::scoped_lock lock(mutex_);
+  return queues_[priority].jobs.size();
+}
+
+void WorkerPool::Work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    Queue& queue = queues_[queues_[kUrgent].jobs.empty() ? kNormal : kUrgent];
+    if (queue.jobs.empty()) {
+      if (stopping_) return;
+      wake_.wait(lock);
+      continue;
+    }
+    Job job = std::move(queue.jobs.front());
+    queue.jobs.pop_front();
+    ++running_;
+    lock.unlock();
+    job.run();
+    job.run = nullptr;  // Frees the image outside the lock.
+    lock.lock();
+    --running_;
+    queue.bytes -= job.bytes;
+  }
+}
+
+}  // namespace lintel

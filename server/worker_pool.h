@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace lintel {
+
+// Threads with two bounded queues. Urgent jobs run first, and other jobs never take their room.
+// Thread-safe. The destructor runs the jobs that are still waiting.
+class WorkerPool {
+ public:
+  enum Priority { kUrgent = 0, kNormal = 1 };
+
+  struct Limits {
+    size_t threads = 1;
+    // For each priority: how many jobs may wait, and how many bytes those in the pool may hold.
+    size_t waiting_jobs = 0;
+    size_t bytes = SIZE_MAX;
+  };
+
+  struct Job {
+    std::function<void()> run;
+    Priority priority = kNormal;
+    size_t bytes = 0;
+    // The next step of work that was accepted earlier. It is never refused.
+    bool continuation = false;
+  };
+
+  explicit WorkerPool(Limits limits);
+  ~WorkerPool();
+
+  // False, at once, if there is no room.
+  [[nodiscard]] bool Submit(Job job);
+  bool HasRoom(Priority priority) const;
+  size_t Waiting(Priority priority) const;
+  size_t threads() const { return limits_.threads; }
+
+ private:
+  struct Queue {
+    std::deque<Job> jobs;
+    size_t bytes = 0;  // Of running jobs too.
+  };
+
+  bool Fits(Priority priority, size_t bytes) const;
+  void Work();
+
+  const Limits limits_;
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  std::array<Queue, 2> queues_;
+  size_t running_ = 0;
+  bool stopping_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace lintel
