@@ -1,0 +1,56 @@
+# Each target installs what it needs. LINTEL_ASSETS names a folder of models and photos to use
+# instead of downloading them.
+export LINTEL_ASSETS := $(abspath $(or $(LINTEL_ASSETS),../shared))
+PYTHON := .deps/venv/bin/python
+PYTEST := $(PYTHON) -m pytest -q -n 2
+CTEST := ctest --output-on-failure -j 2 --test-dir
+
+.PHONY: build run demo demo-stop test lint sanitize reproduce deps models clean
+.NOTPARALLEL:
+
+build: models
+	cmake --preset release -DLINTEL_TESTS=$(if $(wildcard .deps/venv/test.txt),ON,OFF) > /dev/null
+	cmake --build build --target lintel-server lintel lintel-eval
+
+run: build
+	build/bin/lintel-server
+
+demo: build
+	tools/demo/demo.sh
+
+demo-stop:
+	tools/demo/demo.sh stop
+
+test: deps-test build
+	cmake --build build
+	$(CTEST) build
+	$(PYTEST)
+
+lint: deps-test deps-lint build
+	tools/lint/lint.sh
+
+# ASan and UBSan on everything, with the real server; TSan on the core and the pool.
+sanitize: deps-test deps-lint models
+	cmake --preset asan > /dev/null
+	cmake --build build-asan
+	ln -sfn ../build/share build-asan/share
+	$(CTEST) build-asan
+	LINTEL_BUILD=build-asan $(PYTEST) tests/e2e -m "not slow"
+	cmake --preset tsan > /dev/null
+	cmake --build build-tsan --target threads_test
+	ln -sfn ../build/share build-tsan/share
+	$(CTEST) build-tsan -R threads_test
+
+reproduce: build
+	tools/eval/reproduce.sh
+
+deps: deps-build
+
+deps-%:
+	@tools/setup/deps.sh $*
+
+models: deps
+	@$(PYTHON) tools/setup/get_models.py build/share/lintel/models
+
+clean:
+	rm -rf build build-asan build-tsan build-fuzz

@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# Starts a server on demo-data/, enrols sample faces and lets members and strangers walk up.
+# With "stop", stops that server.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+data=${LINTEL_DEMO_DIR:-demo-data}
+faces=$data/faces
+bin=${LINTEL_BUILD:-build}/bin
+export LINTEL_SERVER_ADDRESS=${LINTEL_LISTEN:-127.0.0.1:50051}
+export LINTEL_TOKEN_FILE=$data/server/admin.token
+export LINTEL_GALLERY=demo
+members=20
+strangers=10
+
+stop_server() {
+  local pid
+  pid=$(cat "$data/pid" 2> /dev/null) || return 0
+  # After a reboot the number may be another program's.
+  if grep -qsF "$data/server" "/proc/$pid/cmdline"; then
+    kill "$pid"
+    flock "$data/server" true
+    echo "Stopped the demo's server."
+  fi
+  rm "$data/pid"
+}
+
+start_server() {
+  rm -rf "$data/server"
+  setsid "$bin/lintel-server" --listen "$LINTEL_SERVER_ADDRESS" --data-dir "$data/server" \
+    < /dev/null > "$data/server.log" 2>&1 &
+  echo $! > "$data/pid"
+  until grep -qs '"Serving."' "$data/server.log"; do
+    if ! kill -0 $! 2> /dev/null; then
+      echo "The server did not start. LINTEL_LISTEN and LINTEL_METRICS_LISTEN choose its ports." >&2
+      tail -n 1 "$data/server.log" >&2
+      exit 1
+    fi
+    sleep 0.1
+  done
+}
+
+create_gallery() {
+  if "$bin/lintel" gallery create demo --liveness off > /dev/null 2>&1; then
+    echo "The gallery \"demo\" uses the neural embedding."
+  else
+    "$bin/lintel" gallery create demo --liveness off --features lbp --input aligned > /dev/null
+    echo "The neural models are missing (see \`lintel info\`), so the gallery \"demo\" uses LBP features"
+    echo "on aligned crops. It keeps strangers out, but turns away many more members."
+  fi
+  echo "Liveness is off there: these faces are small grey crops, which cannot be told from a print."
+  echo "The gallery \"default\" requires it."
+}
+
+# Identifies each person's last photo, and leaves the number admitted in $admitted.
+walk_up() {
+  local person photos answer
+  admitted=0
+  for person in "$@"; do
+    photos=("$faces/$person"/*)
+    if answer=$("$bin/lintel" identify "${photos[-1]}"); then
+      admitted=$((admitted + 1))
+    elif (($? != 1)); then
+      exit 1
+    fi
+    printf '  %-28s %s\n' "${photos[-1]}" "${answer%%$'\n'*}"
+  done
+}
+
+stop_server
+[[ ${1:-} != stop ]] || exit 0
+mkdir -p "$data"
+.deps/venv/bin/python tools/setup/get_sample_faces.py "$faces"
+people=()
+for folder in "$faces"/*/; do
+  photos=("$folder"*)
+  ((${#photos[@]} < 2)) || people+=("$(basename "$folder")")
+done
+
+start_server
+echo
+create_gallery
+
+echo
+echo "Enrolling $members people from one photo each."
+for person in "${people[@]:0:members}"; do
+  # As at an enrolment desk, a photo that is refused is followed by another.
+  photos=("$faces/$person"/*)
+  for photo in "${photos[@]:0:${#photos[@]}-1}"; do
+    "$bin/lintel" enroll "$person" "$photo" > /dev/null && break
+  done
+done
+
+echo
+echo "Members walk up, each with another photo:"
+walk_up "${people[@]:0:members}"
+members_admitted=$admitted
+echo
+echo "Strangers walk up:"
+walk_up "${people[@]:members:strangers}"
+
+stranger=${people[members]}
+photos=("$faces/$stranger"/*)
+cat << END
+
+Admitted: $members_admitted of $members members and $admitted of $strangers strangers.
+
+The server is still up on $LINTEL_SERVER_ADDRESS. Next, try:
+
+  export LINTEL_SERVER_ADDRESS=$LINTEL_SERVER_ADDRESS LINTEL_TOKEN_FILE=$LINTEL_TOKEN_FILE LINTEL_GALLERY=demo
+  $bin/lintel enroll $stranger ${photos[0]}
+  $bin/lintel identify ${photos[-1]} --annotate $data/door.png
+  $bin/lintel audit --person $stranger
+  curl -s http://${LINTEL_METRICS_LISTEN:-127.0.0.1:9464}/metrics | grep lintel_decisions
+  make demo-stop
+END

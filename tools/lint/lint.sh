@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Every linter, with warnings as errors. clang-tidy needs the release build's generated headers.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+PATH=$PWD/.deps/venv/bin:$PWD/.deps/tools/bin:$PATH
+
+git ls-files -z '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
+git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+ruff check --quiet
+ruff format --quiet --check
+git ls-files -z '*.py' ':!tests' | xargs -0 mypy
+buf lint proto
+python tools/lint/tidy.py build
