@@ -47,10 +47,17 @@ std::string_view DescribeUnknown(std::string_view file) {
   return "in no known format";
 }
 
+bool IsHeic(std::string_view file) {
+  const std::string_view brand = Slice(file, 8, 4);
+  return Slice(file, 4, 4) == "ftyp" && (brand.starts_with("hei") || brand.starts_with("hev") ||
+                                         brand.starts_with("mif") || brand == "msf1");
+}
+
 absl::StatusOr<Stored> DecodeFile(std::string_view file) {
   if (file.starts_with("\xFF\xD8\xFF")) return DecodeJpeg(file);
   if (file.starts_with("\x89PNG")) return DecodePng(file);
   if (file.starts_with("RIFF") && Slice(file, 8, 4) == "WEBP") return DecodeWebp(file);
+  if (IsHeic(file)) return DecodeHeic(file);
   if (file.starts_with("BM")) return DecodeBmp(file);
   for (const std::string_view start : {"P2", "P3", "P5", "P6"}) {
     if (file.starts_with(start)) return DecodePgm(file);
@@ -78,7 +85,7 @@ absl::StatusOr<Image> DecodeImage(const ImageSource& source) {
     if (image::SwapsSides(stored.orientation)) std::swap(stored.size.width, stored.size.height);
     return Image{image::TurnUpright(std::move(stored.bgr), stored.orientation), stored.size};
   } catch (const std::exception& error) {
-    // OpenCV and libheif throw when they cannot allocate.
+    // OpenCV and libde265 throw when they cannot allocate.
     return ResourceExhausted(
         "IMAGE_DECODER_FAILED",
         fmt::format("the decoder failed ({}); try again, or send a smaller JPEG", error.what()));

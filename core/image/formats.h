@@ -21,6 +21,7 @@ struct Stored {
 absl::StatusOr<Stored> DecodeJpeg(std::string_view file);
 absl::StatusOr<Stored> DecodePng(std::string_view file);
 absl::StatusOr<Stored> DecodeWebp(std::string_view file);
+absl::StatusOr<Stored> DecodeHeic(std::string_view file);
 absl::StatusOr<Stored> DecodeBmp(std::string_view file);
 absl::StatusOr<Stored> DecodePgm(std::string_view file);
 

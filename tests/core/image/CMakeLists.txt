@@ -1,1 +1,5 @@
-lintel_test(image_test SOURCES samples_test.cc DEPS lintel_image)
+pkg_check_modules(Encoders REQUIRED IMPORTED_TARGET libheif libwebpmux)
+
+lintel_test(image_test
+  SOURCES bad_input_test.cc decode_test.cc encoders.cc heic_encoder.cc heic_test.cc samples_test.cc
+  DEPS lintel_image PkgConfig::Encoders)

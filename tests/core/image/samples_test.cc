@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
-#include <opencv2/core.hpp>
 
 #include <filesystem>
 #include <string>
 
 #include "core/image/decode.h"
+#include "tests/core/image/encoders.h"
 #include "tests/support/support.h"
 
 // Files that other programs wrote.
@@ -29,23 +29,20 @@ TEST(Samples, AllDecode) {
 TEST(Samples, InterlacedPngsEqualTheirPlainTwins) {
   SKIP_WITHOUT(PhotoSet("formats"));
   for (const std::string kind : {"0g01", "0g16", "2c08", "2c16", "3p04", "4a08", "6a08", "6a16"}) {
-    EXPECT_EQ(
-        cv::norm(Sample("pngsuite/basi" + kind + ".png"), Sample("pngsuite/basn" + kind + ".png")),
-        0)
+    EXPECT_EQ(Difference(Sample("pngsuite/basi" + kind + ".png"),
+                         Sample("pngsuite/basn" + kind + ".png")),
+              0)
         << kind;
   }
 }
 
 TEST(Samples, TurnedAndCmykJpegsMatchThePlainOnes) {
   SKIP_WITHOUT(PhotoSet("formats"));
-  const auto difference = [](const cv::Mat& a, const cv::Mat& b) {
-    return cv::norm(a, b, cv::NORM_L1) / (3.0 * a.total());
-  };
   const cv::Mat upright = Sample("exif/Portrait_1.jpg");
   for (const std::string n : {"0", "2", "3", "4", "5", "6", "7", "8"}) {
-    EXPECT_LT(difference(Sample("exif/Portrait_" + n + ".jpg"), upright), 4) << n;
+    EXPECT_LT(Difference(Sample("exif/Portrait_" + n + ".jpg"), upright), 4) << n;
   }
-  EXPECT_LT(difference(Sample("jpeg/pil_sample_cmyk.jpg"), Sample("jpeg/pil_sample_rgb.jpg")), 30);
+  EXPECT_LT(Difference(Sample("jpeg/pil_sample_cmyk.jpg"), Sample("jpeg/pil_sample_rgb.jpg")), 30);
 }
 
 }  // namespace
