@@ -49,6 +49,7 @@ absl::StatusOr<Stored> DecodePng(std::string_view file) {
   RETURN_IF_ERROR(PngStatus(spng_get_ihdr(png, &header)));
   ASSIGN_OR_RETURN(const cv::Size size, CheckedSize("PNG", header.width, header.height));
   ASSIGN_OR_RETURN(const std::string_view exif, FindPngExif(file));
+  RETURN_IF_ERROR(CheckDensity(size, file.size()));
   RETURN_IF_ERROR(PngStatus(spng_decode_image(png, nullptr, 0, SPNG_FMT_RGBA8,
                                               SPNG_DECODE_TRNS | SPNG_DECODE_PROGRESSIVE)));
   Canvas canvas(size);

@@ -19,8 +19,8 @@ absl::Status TooComplex(std::string_view cause);
 // The size that a header claims, if it is within the limits.
 absl::StatusOr<cv::Size> CheckedSize(std::string_view format, int64_t width, int64_t height);
 
-// For decoders that hold the whole picture at full size. Refuses a large picture in a file far too
-// short to be a photo of that size: 30 bytes of lossless WebP can fill 256 MB.
+// Refuses a large picture in a file far too short to be a photo of that size: 30 bytes of lossless
+// WebP can fill 256 MB, and 8 KB of PNG can take seconds.
 absl::Status CheckDensity(cv::Size size, size_t file_bytes);
 
 }  // namespace lintel::image

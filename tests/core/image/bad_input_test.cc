@@ -82,7 +82,7 @@ TEST(BadInput, HeadersThatClaimTooMuch) {
     EXPECT_REASON(Decode(file), "IMAGE_TOO_MANY_PIXELS") << name;
   }
   for (const auto& [name, file] : Claiming(8192)) {
-    EXPECT_REASON(Decode(file), "IMAGE_DAMAGED") << name;
+    EXPECT_REASON(Decode(file), name == "png" ? "IMAGE_TOO_COMPLEX" : "IMAGE_DAMAGED") << name;
   }
   EXPECT_REASON(Decode(Claiming(65535)["jpeg"]), "IMAGE_TOO_MANY_PIXELS");
   EXPECT_OK(Decode(Png(Scene(kMaxImageSide, 1))));
