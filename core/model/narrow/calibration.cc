@@ -13,21 +13,27 @@
 namespace lintel {
 namespace {
 
+// The stranger rate for which the thresholds are given.
+constexpr double kReferenceRate = 0.001;
+
 struct CalibrationField {
   std::string_view name;
   double Calibration::* member;
+  double limit = 1;  // Most are a rate, a cosine or a share of one.
 };
 
-// Each is a rate, a cosine or a share of one, so each lies between 0 and 1.
 constexpr auto kCalibrationFields = std::to_array<CalibrationField>({
     {"min_rate", &Calibration::min_rate},
     {"max_rate", &Calibration::max_rate},
-    {"measured_pair_rate", &Calibration::measured_pair_rate},
+    {"measured_people", &Calibration::measured_people, 1e9},
     {"lone_threshold", &Calibration::lone_threshold},
-    {"crowd_floor", &Calibration::crowd_floor},
-    {"pair_threshold", &Calibration::pair_threshold},
-    {"per_decade", &Calibration::per_decade},
+    {"crowd_threshold", &Calibration::crowd_threshold},
     {"likeness_weight", &Calibration::likeness_weight},
+    {"generic_weight", &Calibration::generic_weight},
+    {"growth_step", &Calibration::growth_step},
+    {"stricter_step", &Calibration::stricter_step},
+    {"looser_step", &Calibration::looser_step},
+    {"rival_weight", &Calibration::rival_weight},
     {"margin", &Calibration::margin},
     {"different_below", &Calibration::different_below},
 });
@@ -49,39 +55,61 @@ absl::StatusOr<Calibration> Calibration::From(const std::map<std::string, double
     }
   }
   Calibration calibration;
-  for (const auto& [name, member] : kCalibrationFields) {
+  for (const auto& [name, member, limit] : kCalibrationFields) {
     const auto found = constants.find(std::string(name));
     if (found == constants.end()) return InvalidCalibration(fmt::format("lacks \"{}\"", name));
-    const bool in_range = found->second > 0 && found->second < 1;
+    const bool in_range = found->second > 0 && found->second < limit;
     if (!in_range) {
       return InvalidCalibration(
-          fmt::format("has {} = {}, which must lie between 0 and 1", name, found->second));
+          fmt::format("has {} = {}, which must lie between 0 and {}", name, found->second, limit));
     }
     calibration.*member = found->second;
   }
   if (calibration.min_rate > calibration.max_rate) {
     return InvalidCalibration("has a min_rate above its max_rate");
   }
+  if (calibration.crowd_threshold > calibration.lone_threshold) {
+    return InvalidCalibration("has a crowd_threshold above its lone_threshold");
+  }
   return calibration;
 }
 
-double Calibration::Threshold(size_t people, double likeness, double rate, bool verifying) const {
-  const double untaught = 6.0 / (people + 5);
-  const double tail = pair_threshold + per_decade * std::log10(verifying ? 1 : people);
-  const double crowd = std::max(crowd_floor, tail) + likeness_weight * std::max(likeness, 0.0);
-  const double decades = std::log10(0.001 / rate);
-  return untaught * lone_threshold + (1 - untaught) * crowd +
-         decades * (decades > 0 ? per_decade : per_decade / 2);
+double Calibration::Threshold(const GalleryTraits& gallery, double rate, bool verifying) const {
+  // A few people cannot teach LRA what they share with the site's strangers, so the threshold has
+  // to allow for it. The allowance is whole for one person and halved at seven.
+  const double untaught = 6.0 / (gallery.people + 5);
+  const double allowance = lone_threshold - crowd_threshold +
+                           likeness_weight * std::max(gallery.likeness, 0.0) +
+                           generic_weight * gallery.generic_strength;
+  // A claim gives a stranger one chance, however many people there are.
+  const double growth = verifying ? 0 : std::log10(std::max(1.0, gallery.people / measured_people));
+  const double strictness = std::log10(kReferenceRate / rate);
+  return crowd_threshold + untaught * allowance + growth * growth_step +
+         strictness * (strictness > 0 ? stricter_step : looser_step);
+}
+
+double Calibration::Discount(const GalleryTraits& gallery, double shared, bool verifying) const {
+  const double discount = rival_weight * shared;
+  if (!verifying) return discount;
+  // A discount m turns a threshold t into t + (1 - t) m for the plain cosine. It never makes a
+  // claim harder than a gallery of one would.
+  const double threshold = Threshold(gallery, kReferenceRate, verifying);
+  if (threshold >= lone_threshold) return 0;
+  return std::min(discount, (lone_threshold - threshold) / (1 - threshold));
 }
 
 bool Calibration::Extrapolates(size_t people, double rate) const {
-  return rate < measured_pair_rate * std::max<size_t>(people, 1);
+  // The same photos measure a rate ten times stricter in a gallery a tenth the size. They hold too
+  // few strangers to go further than that.
+  const double share = std::max(people / measured_people, 0.1);
+  return share > 1 || rate < kReferenceRate * share;
 }
 
 bool Calibration::PlainlyDifferent(const Template& face, std::span<const Template> own) const {
-  if (own.empty()) return false;
-  LINTEL_CHECK(face.size() == own[0].size());
-  return InnerProduct(UnitVector(face), MeanDirection(own)) < different_below;
+  const std::vector<double> unit = UnitVector(face);
+  double sum = 0;
+  for (const Template& photo : own) sum += InnerProduct(unit, UnitVector(photo));
+  return sum < different_below * own.size();
 }
 
 }  // namespace lintel

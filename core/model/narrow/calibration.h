@@ -11,14 +11,27 @@
 
 namespace lintel {
 
+// All that the threshold knows of a gallery.
+struct GalleryTraits {
+  size_t people = 0;
+  // The mean cosine between different people.
+  double likeness = 0;
+  // How far generic learning has reshaped the ridge, from 0 to 1.
+  double generic_strength = 0;
+};
+
 // What the decision needs to know of one embedder. docs/decision.md says how each was measured.
 struct Calibration {
   // From a manifest's "calibration", whose names are those of the fields below. A missing, unknown
   // or senseless constant is CALIBRATION_INVALID.
   static absl::StatusOr<Calibration> From(const std::map<std::string, double>& constants);
 
-  // The score that a match must exceed. `likeness` is the mean cosine between different people.
-  double Threshold(size_t people, double likeness, double rate, bool verifying) const;
+  // The score that a match must exceed.
+  double Threshold(const GalleryTraits& gallery, double rate, bool verifying) const;
+
+  // The part of a score that is put down to a look which several people share. `shared` is the
+  // evidence for it, from 0 to 1.
+  double Discount(const GalleryTraits& gallery, double shared, bool verifying) const;
 
   // Whether the threshold for this gallery lies beyond what was measured.
   bool Extrapolates(size_t people, double rate) const;
@@ -30,15 +43,27 @@ struct Calibration {
   // The stranger rates that the rule supports.
   double min_rate = 0;
   double max_rate = 0;
-  // The smallest rate for one pair of faces at which the threshold was measured.
-  double measured_pair_rate = 0;
+  // The largest gallery in which a rate of 0.001 was measured.
+  double measured_people = 0;
 
+  // At a rate of 0.001, the threshold for one person, and for enough people to have taught LRA
+  // what the site's faces share.
   double lone_threshold = 0;
-  double crowd_floor = 0;
-  double pair_threshold = 0;
-  double per_decade = 0;
+  double crowd_threshold = 0;
+  // What a small gallery's threshold gains for each unit of likeness and of generic strength.
   double likeness_weight = 0;
+  double generic_weight = 0;
+  // What the threshold moves by for ten times measured_people, a tenth of the rate, and ten times
+  // the rate.
+  double growth_step = 0;
+  double stricter_step = 0;
+  double looser_step = 0;
+
+  // The largest discount.
+  double rival_weight = 0;
+  // The lead below which two people are too close to call.
   double margin = 0;
+  // The mean cosine with a person's photos below which a face is plainly somebody else's.
   double different_below = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -14,9 +15,44 @@
 namespace lintel {
 namespace {
 
-// Without a ridge, LRA collapses as the people near the template's size in number. It moves in
-// steps so that most writes are increments, and yet it depends on the stored data alone.
-double RidgeFor(size_t people) { return std::max(1.0, std::bit_floor(people) / 64.0); }
+// Without a ridge, LRA collapses as the people near the template's size in number.
+constexpr double kPeoplePerLambda = 64;
+// More generic images than this refine the ridge's shape but do not weigh more. Unbounded, they
+// would cancel identity too, and leave what strangers at one camera have in common.
+constexpr double kGenericImagesAtFullWeight = 64;
+
+// The weights move in steps, so that most writes are increments and yet the model depends on the
+// stored data alone.
+RidgeWeights WeightsFor(size_t people, size_t generic_images) {
+  const double lambda = std::max(1.0, std::bit_ceil(people) / kPeoplePerLambda);
+  const double share = std::min(1.0, kGenericImagesAtFullWeight / std::bit_ceil(generic_images));
+  return {.lambda = lambda, .generic = lambda * share};
+}
+
+// The mean of the faces, each at unit length.
+std::vector<double> MeanFace(std::span<const Template> faces) {
+  LINTEL_CHECK(!faces.empty());
+  std::vector<double> mean(faces[0].size());
+  const double share = 1.0 / faces.size();
+  for (const Template& face : faces) {
+    LINTEL_CHECK(face.size() == mean.size());
+    const std::vector<double> unit = UnitVector(face);
+    for (size_t i = 0; i < mean.size(); ++i) mean[i] += share * unit[i];
+  }
+  return mean;
+}
+
+// The paper subtracts one chosen image from the others. Subtracting the mean spans the same space,
+// and under a ridge it does not give that one image's quirks the weight of all the rest.
+std::vector<std::vector<double>> GenericDifferences(std::span<const Template> images) {
+  const std::vector<double> mean = MeanFace(images);
+  std::vector<std::vector<double>> differences;
+  for (const Template& image : images) {
+    std::vector<double>& difference = differences.emplace_back(UnitVector(image));
+    std::ranges::transform(difference, mean, difference.begin(), std::minus());
+  }
+  return differences;
+}
 
 class NarrowLra final : public Model {
  public:
@@ -26,11 +62,12 @@ class NarrowLra final : public Model {
         row_sum_(template_size),
         inverse_(template_size) {}
 
+  // A person is one row. As separate rows, their photos would cancel each other.
   void SetPerson(Number person, std::span<const Template> templates) override {
     const auto [entry, is_new] = row_of_.try_emplace(person, rows_.size());
     if (!is_new) Unlearn(rows_.Row(entry->second));
-    const std::vector<double> mean = MeanDirection(templates);
-    rows_.Set(entry->second, person, Template(mean.begin(), mean.end()));
+    const std::vector<double> row = UnitVector(MeanFace(templates));
+    rows_.Set(entry->second, person, Template(row.begin(), row.end()));
     Learn(rows_.Row(entry->second));
   }
 
@@ -39,15 +76,16 @@ class NarrowLra final : public Model {
     if (entry == row_of_.end()) return;
     const size_t index = entry->second;
     Unlearn(rows_.Row(index));
-    row_of_[rows_.Person(rows_.size() - 1)] = index;
+    row_of_.at(rows_.Person(rows_.size() - 1)) = index;
     row_of_.erase(entry);
     rows_.Remove(index);
   }
 
   void AddGeneric(Number subject, std::span<const Template> images) override {
-    LINTEL_CHECK(!images.empty());
     RemoveGeneric(subject);
-    for (const Template& image : images.subspan(1)) inverse_.Add(Difference(image, images[0]));
+    for (const auto& difference : GenericDifferences(images)) {
+      inverse_.Add(ColumnKind::kGeneric, difference);
+    }
     generic_[subject].assign(images.begin(), images.end());
     generic_images_ += images.size();
   }
@@ -55,9 +93,10 @@ class NarrowLra final : public Model {
   void RemoveGeneric(Number subject) override {
     const auto entry = generic_.find(subject);
     if (entry == generic_.end()) return;
-    const std::span<const Template> images = entry->second;
-    for (const Template& image : images.subspan(1)) inverse_.Remove(Difference(image, images[0]));
-    generic_images_ -= images.size();
+    for (const auto& difference : GenericDifferences(entry->second)) {
+      inverse_.Remove(ColumnKind::kGeneric, difference);
+    }
+    generic_images_ -= entry->second.size();
     generic_.erase(entry);
   }
 
@@ -66,28 +105,27 @@ class NarrowLra final : public Model {
   }
 
   std::shared_ptr<const ModelSnapshot> Snapshot() override {
-    // For n unit rows, |sum|^2 = n + n (n - 1) g.
     const double n = rows_.size();
-    const double likeness = n < 2 ? 0 : (InnerProduct(row_sum_, row_sum_) - n) / (n * (n - 1));
-    return std::make_shared<NarrowSnapshot>(rows_.Share(), inverse_.Solve(RidgeFor(rows_.size())),
-                                            likeness, calibration_);
+    const GalleryTraits traits{
+        .people = rows_.size(),
+        // For n unit rows of likeness g, |sum|^2 = n + n (n - 1) g.
+        .likeness = n < 2 ? 0 : (InnerProduct(row_sum_, row_sum_) - n) / (n * (n - 1)),
+        .generic_strength = std::min(1.0, generic_images_ / kGenericImagesAtFullWeight)};
+    // An empty gallery has nobody to score, and so costs no matrix.
+    std::vector<double> inverse;
+    if (n > 0) inverse = inverse_.Solve(WeightsFor(rows_.size(), generic_images_));
+    return std::make_shared<NarrowSnapshot>(rows_.Share(), std::move(inverse), traits,
+                                            calibration_);
   }
 
  private:
-  static std::vector<double> Difference(const Template& image, const Template& reference) {
-    LINTEL_CHECK(image.size() == reference.size());
-    std::vector<double> difference = UnitVector(image);
-    std::ranges::transform(difference, UnitVector(reference), difference.begin(), std::minus());
-    return difference;
-  }
-
   void Learn(std::span<const float> row) {
-    inverse_.Add(std::vector<double>(row.begin(), row.end()));
+    inverse_.Add(ColumnKind::kPerson, std::vector<double>(row.begin(), row.end()));
     std::ranges::transform(row_sum_, row, row_sum_.begin(), std::plus());
   }
 
   void Unlearn(std::span<const float> row) {
-    inverse_.Remove(std::vector<double>(row.begin(), row.end()));
+    inverse_.Remove(ColumnKind::kPerson, std::vector<double>(row.begin(), row.end()));
     std::ranges::transform(row_sum_, row, row_sum_.begin(), std::minus());
   }
 

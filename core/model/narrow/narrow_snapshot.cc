@@ -1,79 +1,140 @@
 #include "core/model/narrow/narrow_snapshot.h"
 
 #include <Eigen/Core>
+
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/model/narrow/outer_products.h"
 #include "core/model/narrow/scan.h"
 
 namespace lintel {
 namespace {
 
-constexpr size_t kShortlist = 32;
+using InverseMap = Eigen::Map<const Eigen::MatrixXd>;
 
-bool RanksBefore(const Candidate& a, const Candidate& b) {
-  return a.score != b.score ? a.score > b.score : a.person < b.person;
+// The decision is made among this many of the largest responses.
+constexpr size_t kShortlist = 32;
+// The runners-up who are asked whether the best one's look is a common one.
+constexpr size_t kRivals = 4;
+// Closer than this, a rival is a twin rather than evidence, and the margin deals with them.
+constexpr double kRivalCosineCap = 0.5;
+
+struct Contender {
+  Number person = 0;
+  Eigen::VectorXd row;       // x
+  Eigen::VectorXd whitened;  // P x
+  double leverage = 0;       // h = x'P x
+  double cosine = 0;
+
+  bool operator<(const Contender& other) const {  // "Ranks before".
+    return cosine != other.cosine ? cosine > other.cosine : person < other.person;
+  }
+};
+
+Eigen::VectorXd InDouble(std::span<const float> values) {
+  return Eigen::Map<const Eigen::VectorXf>(values.data(), values.size()).cast<double>();
+}
+
+// The cosine of q and a row x under P as it would be without x, whose own column would otherwise
+// suppress it. `response` is a = x'P q for q'P q = 1; removing x by Greville gives
+//
+//     a / sqrt(h (1 - h + a^2))
+double LeftOutCosine(double response, double leverage) {
+  return leverage > 0 ? response / std::sqrt(leverage * (1 - leverage + response * response)) : 0;
+}
+
+// P q, for q scaled to q'P q = 1.
+Eigen::VectorXd WhitenedProbe(const InverseMap& inverse, const Template& probe) {
+  LINTEL_CHECK(std::ssize(probe) == inverse.rows());
+  const Eigen::VectorXd q = InDouble(probe);
+  Eigen::VectorXd whitened = inverse * q;
+  if (const double energy = q.dot(whitened); energy > 0) whitened /= std::sqrt(energy);
+  return whitened;
+}
+
+// The `count` people with the largest mean response, in that order, each with their mean cosine.
+std::vector<Contender> FindContenders(const RowTable& rows, const InverseMap& inverse,
+                                      std::span<const Template> probes, size_t count) {
+  const size_t width = rows.width();
+  std::vector<Eigen::VectorXd> whitened_probes;
+  Eigen::VectorXf direction = Eigen::VectorXf::Zero(width);
+  for (const Template& probe : probes) {
+    direction += whitened_probes.emplace_back(WhitenedProbe(inverse, probe)).cast<float>();
+  }
+  const std::vector<size_t> indices = LargestProducts(rows, {direction.data(), width}, count);
+
+  Eigen::MatrixXd shortlist(indices.size(), width);
+  for (size_t i = 0; i < indices.size(); ++i) shortlist.row(i) = InDouble(rows.Row(indices[i]));
+  Eigen::MatrixXd whitened = Eigen::MatrixXd::Zero(indices.size(), width);
+  AddOuterProducts(std::span(shortlist.data(), shortlist.size()),
+                   std::span(inverse.data(), inverse.size()), width, MatrixPart::kWhole,
+                   std::span(whitened.data(), whitened.size()));
+
+  std::vector<Contender> contenders;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    Contender contender{rows.Person(indices[i]), shortlist.row(i), whitened.row(i)};
+    contender.leverage = contender.row.dot(contender.whitened);
+    for (const Eigen::VectorXd& probe : whitened_probes) {
+      contender.cosine += LeftOutCosine(contender.row.dot(probe), contender.leverage);
+    }
+    contender.cosine /= probes.size();
+    contenders.push_back(std::move(contender));
+  }
+  return contenders;
+}
+
+// A rival who has cosine u with the best row and v with the probe accounts for u v of the cosine
+// between those two. This sums that over the rivals, and lies between 0 and 1.
+double SharedLook(std::span<const Contender> ranked) {
+  const Contender& best = ranked[0];
+  if (best.leverage <= 0) return 0;
+  double shared = 0;
+  for (const Contender& rival : ranked.subspan(1, std::min(kRivals, ranked.size() - 1))) {
+    const double response = rival.row.dot(best.whitened) / std::sqrt(best.leverage);
+    shared += std::clamp(LeftOutCosine(response, rival.leverage), 0.0, kRivalCosineCap) *
+              std::clamp(rival.cosine, 0.0, kRivalCosineCap);
+  }
+  return shared;
 }
 
 }  // namespace
 
-NarrowSnapshot::NarrowSnapshot(RowTable rows, std::vector<double> inverse, double likeness,
-                               const Calibration& calibration)
+NarrowSnapshot::NarrowSnapshot(RowTable rows, std::vector<double> inverse,
+                               const GalleryTraits& traits, const Calibration& calibration)
     : rows_(std::move(rows)),
       inverse_(std::move(inverse)),
-      likeness_(likeness),
+      traits_(traits),
       calibration_(calibration) {}
 
 Ranking NarrowSnapshot::Rank(const Query& query) const {
   LINTEL_CHECK(!query.probes.empty());
   if (rows_.size() == 0) return {};
-  const size_t width = rows_.width();
-  const Eigen::Map<const Eigen::MatrixXd> inverse(inverse_.data(), width, width);
-
-  // P q for each probe, scaled so that q'P q = 1.
-  std::vector<Eigen::VectorXd> whitened;
-  Eigen::VectorXf direction = Eigen::VectorXf::Zero(width);
-  for (const Template& probe : query.probes) {
-    LINTEL_CHECK(probe.size() == width);
-    const Eigen::VectorXd q = Eigen::Map<const Eigen::VectorXf>(probe.data(), width).cast<double>();
-    Eigen::VectorXd u = inverse * q;
-    if (const double energy = q.dot(u); energy > 0) u /= std::sqrt(energy);
-    direction += u.cast<float>();
-    whitened.push_back(std::move(u));
-  }
-
-  Ranking ranking;
   const size_t wanted = std::max<size_t>(2, query.candidates);
-  for (const size_t index :
-       LargestProducts(rows_, {direction.data(), width}, std::max(kShortlist, wanted))) {
-    const Eigen::VectorXd x =
-        Eigen::Map<const Eigen::VectorXf>(rows_.Row(index).data(), width).cast<double>();
-    const double h = x.dot(inverse * x);
-    double sum = 0;
-    for (const Eigen::VectorXd& u : whitened) {
-      // The cosine of x and q under P with x's own column removed.
-      const double a = x.dot(u);
-      if (h > 0) sum += a / std::sqrt(h * (1 - h + a * a));
-    }
-    ranking.candidates.push_back({rows_.Person(index), sum / whitened.size()});
-  }
+  std::vector<Contender> contenders =
+      FindContenders(rows_, InverseMap(inverse_.data(), rows_.width(), rows_.width()), query.probes,
+                     std::max(kShortlist, wanted));
+  const auto shortlist = std::span(contenders).first(std::min(kShortlist, contenders.size()));
+  std::sort(shortlist.begin(), shortlist.end());
+  const bool verifying = query.claimed != 0;
+  const double discount = calibration_.Discount(traits_, SharedLook(shortlist), verifying);
 
-  // The first two come from the fixed shortlist, so asking for more cannot change a decision.
-  auto& candidates = ranking.candidates;
-  std::sort(candidates.begin(), candidates.begin() + std::min(kShortlist, candidates.size()),
-            RanksBefore);
-  if (candidates.size() > kShortlist) {
-    for (Candidate& extra : std::span(candidates).subspan(kShortlist)) {
-      extra.score = std::min(extra.score, candidates[1].score);
+  if (contenders.size() > kShortlist) {
+    // Those beyond the shortlist are only for show, so asking for them cannot change a decision.
+    for (Contender& extra : std::span(contenders).subspan(kShortlist)) {
+      extra.cosine = std::min(extra.cosine, contenders[1].cosine);
     }
-    std::sort(candidates.begin() + 2, candidates.end(), RanksBefore);
+    std::sort(contenders.begin() + 2, contenders.end());
   }
-  candidates.resize(std::min(wanted, candidates.size()));
-  ranking.threshold =
-      calibration_.Threshold(rows_.size(), likeness_, query.false_accept_rate, query.claimed != 0);
-  ranking.margin = calibration_.margin;
+  Ranking ranking{.threshold = calibration_.Threshold(traits_, query.false_accept_rate, verifying),
+                  .margin = calibration_.margin};
+  for (const Contender& each : std::span(contenders).first(std::min(wanted, contenders.size()))) {
+    // As in a partial correlation: what is left of the cosine once the shared look is taken out.
+    ranking.candidates.push_back({each.person, (each.cosine - discount) / (1 - discount)});
+  }
   return ranking;
 }
 

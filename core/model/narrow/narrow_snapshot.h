@@ -8,11 +8,12 @@
 
 namespace lintel {
 
-// Scores probes against a fitted gallery.
+// Scores probes against a fitted gallery: one scan for a shortlist, then all else in double
+// precision on the shortlist alone.
 class NarrowSnapshot final : public ModelSnapshot {
  public:
-  // `inverse` is P, and `likeness` the mean cosine between different rows.
-  NarrowSnapshot(RowTable rows, std::vector<double> inverse, double likeness,
+  // `inverse` is P.
+  NarrowSnapshot(RowTable rows, std::vector<double> inverse, const GalleryTraits& traits,
                  const Calibration& calibration);
 
   Ranking Rank(const Query& query) const override;
@@ -20,7 +21,7 @@ class NarrowSnapshot final : public ModelSnapshot {
  private:
   RowTable rows_;
   std::vector<double> inverse_;
-  double likeness_;
+  GalleryTraits traits_;
   Calibration calibration_;
 };
 

@@ -4,58 +4,75 @@
 #include <Eigen/Core>
 
 #include "core/base/error.h"
+#include "core/model/narrow/outer_products.h"
 
 namespace lintel {
 namespace {
 
 // About as many increments as one batch fit costs.
-constexpr size_t kMaxQueuedColumns = 128;
+constexpr size_t kMaxQueuedColumns = 64;
 
 }  // namespace
 
-RidgeInverse::RidgeInverse(size_t size)
-    : size_(size), scatter_(size * size), inverse_(size * size) {}
-
-void RidgeInverse::Queue(std::span<const double> column, double sign) {
+void RidgeInverse::Queue(ColumnKind kind, std::span<const double> column, double sign) {
   LINTEL_CHECK(column.size() == size_);
-  if (queued_signs_.size() == kMaxQueuedColumns) {
-    FoldQueueIntoScatter();
-    lambda_ = 0;
+  Columns& columns = kind == ColumnKind::kPerson ? people_ : generic_;
+  if (columns.signs.size() == kMaxQueuedColumns) {
+    FoldQueueIntoScatter(columns);
+    weights_ = {};
   }
-  queued_columns_.insert(queued_columns_.end(), column.begin(), column.end());
-  queued_signs_.push_back(sign);
+  columns.queued.insert(columns.queued.end(), column.begin(), column.end());
+  columns.signs.push_back(sign);
 }
 
-void RidgeInverse::FoldQueueIntoScatter() {
-  if (queued_signs_.empty()) return;
-  const Eigen::Map<Eigen::MatrixXd> columns(queued_columns_.data(), size_, queued_signs_.size());
-  const Eigen::Map<Eigen::VectorXd> signs(queued_signs_.data(), queued_signs_.size());
-  const Eigen::MatrixXd signed_columns = columns * signs.asDiagonal();
-  Eigen::Map<Eigen::MatrixXd>(scatter_.data(), size_, size_).triangularView<Eigen::Lower>() +=
-      signed_columns * columns.transpose();
-  queued_columns_.clear();
-  queued_signs_.clear();
-}
-
-const std::vector<double>& RidgeInverse::Solve(double lambda) {
-  LINTEL_CHECK(lambda > 0);
+void RidgeInverse::IncrementByQueue(const Columns& columns, double weight) {
   Eigen::Map<Eigen::MatrixXd> inverse(inverse_.data(), size_, size_);
-  if (lambda == lambda_) {
-    for (size_t i = 0; i < queued_signs_.size(); ++i) {
-      const Eigen::Map<Eigen::VectorXd> x(&queued_columns_[i * size_], size_);
-      const Eigen::VectorXd u = inverse * x;
-      const Eigen::VectorXd b = u / (queued_signs_[i] + x.dot(u));
-      inverse.noalias() -= b * u.transpose();
-    }
+  for (size_t i = 0; i < columns.signs.size(); ++i) {
+    // The column is sqrt(weight) x.
+    const Eigen::Map<const Eigen::VectorXd> x(&columns.queued[i * size_], size_);
+    const Eigen::VectorXd u = inverse * x;
+    const Eigen::VectorXd b = u / (columns.signs[i] / weight + x.dot(u));
+    inverse.noalias() -= b * u.transpose();
   }
-  FoldQueueIntoScatter();
-  if (lambda != lambda_) {
-    Eigen::MatrixXd ridged = Eigen::Map<Eigen::MatrixXd>(scatter_.data(), size_, size_);
-    ridged.diagonal().array() += lambda;
-    inverse.setIdentity();
-    ridged.llt().solveInPlace(inverse);
-    lambda_ = lambda;
+}
+
+void RidgeInverse::FoldQueueIntoScatter(Columns& columns) const {
+  const size_t count = columns.signs.size();
+  if (count == 0) return;
+  std::vector<double> signed_columns = columns.queued;
+  Eigen::Map<Eigen::MatrixXd>(signed_columns.data(), size_, count) *=
+      Eigen::Map<Eigen::VectorXd>(columns.signs.data(), count).asDiagonal();
+  columns.scatter.resize(size_ * size_);
+  AddOuterProducts(signed_columns, columns.queued, count, MatrixPart::kLowerTriangle,
+                   columns.scatter);
+  columns.queued.clear();
+  columns.signs.clear();
+}
+
+void RidgeInverse::Refit(const RidgeWeights& weights) {
+  Eigen::MatrixXd ridged = weights.lambda * Eigen::MatrixXd::Identity(size_, size_);
+  const auto add = [&](const Columns& columns, double weight) {
+    if (columns.scatter.empty()) return;
+    ridged += weight * Eigen::Map<const Eigen::MatrixXd>(columns.scatter.data(), size_, size_);
+  };
+  add(people_, 1);
+  add(generic_, weights.generic);
+  inverse_.resize(size_ * size_);
+  Eigen::Map<Eigen::MatrixXd> inverse(inverse_.data(), size_, size_);
+  inverse.setIdentity();
+  ridged.llt().solveInPlace(inverse);
+  weights_ = weights;
+}
+
+const std::vector<double>& RidgeInverse::Solve(const RidgeWeights& weights) {
+  LINTEL_CHECK(weights.lambda > 0 && weights.generic > 0);
+  if (weights == weights_) {
+    IncrementByQueue(people_, 1);
+    IncrementByQueue(generic_, weights.generic);
   }
+  FoldQueueIntoScatter(people_);
+  FoldQueueIntoScatter(generic_);
+  if (weights != weights_) Refit(weights);
   return inverse_;
 }
 

@@ -6,7 +6,17 @@
 
 namespace lintel {
 
-// P = (X X' + lambda I)^-1 for a matrix X whose columns come and go (the LRA paper's eq. 15).
+enum class ColumnKind { kPerson, kGeneric };
+
+struct RidgeWeights {
+  double lambda = 0;
+  double generic = 0;  // gamma
+
+  bool operator==(const RidgeWeights&) const = default;
+};
+
+// P = (X X' + gamma D D' + lambda I)^-1, for people X and generic differences D whose columns come
+// and go (the LRA paper's eq. 15).
 //
 // The ridge is generic learning with the extra columns sqrt(lambda) e_i, so the data has full row
 // rank, X+ = X'P, and a new column x always takes Greville's branch c = 0 (eq. 11-13). There
@@ -15,26 +25,34 @@ namespace lintel {
 //     adding x:    P -= u u' / (1 + x'u)          removing x:    P += u u' / (1 - x'u)
 class RidgeInverse {
  public:
-  explicit RidgeInverse(size_t size);
+  explicit RidgeInverse(size_t size) : size_(size) {}
 
-  void Add(std::span<const double> column) { Queue(column, 1); }
+  void Add(ColumnKind kind, std::span<const double> column) { Queue(kind, column, 1); }
   // `column` must have been added.
-  void Remove(std::span<const double> column) { Queue(column, -1); }
+  void Remove(ColumnKind kind, std::span<const double> column) { Queue(kind, column, -1); }
 
   // P, size x size. A few changes since the last call cost one increment each; many changes, or
-  // another lambda, cost one batch fit.
-  const std::vector<double>& Solve(double lambda);
+  // other weights, cost one batch fit.
+  const std::vector<double>& Solve(const RidgeWeights& weights);
 
  private:
-  void Queue(std::span<const double> column, double sign);
-  void FoldQueueIntoScatter();
+  struct Columns {
+    // The lower triangle of X X' or D D', without the queue. Empty until there is a column.
+    std::vector<double> scatter;
+    std::vector<double> queued;
+    std::vector<double> signs;
+  };
+
+  void Queue(ColumnKind kind, std::span<const double> column, double sign);
+  void IncrementByQueue(const Columns& columns, double weight);
+  void FoldQueueIntoScatter(Columns& columns) const;
+  void Refit(const RidgeWeights& weights);
 
   size_t size_;
-  std::vector<double> scatter_;  // The lower triangle of X X', without the queue.
+  Columns people_;
+  Columns generic_;
   std::vector<double> inverse_;
-  double lambda_ = 0;  // That of inverse_, or 0 if it is behind scatter_.
-  std::vector<double> queued_columns_;
-  std::vector<double> queued_signs_;
+  RidgeWeights weights_;  // Those of inverse_, or zero if it is behind the scatters.
 };
 
 }  // namespace lintel

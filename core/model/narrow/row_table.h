@@ -15,7 +15,7 @@ namespace lintel {
 class RowTable {
  public:
   static constexpr size_t kChunkRows = 32;
-  static constexpr size_t kShelfChunks = 128;
+  static constexpr size_t kShelfChunks = 64;
 
   explicit RowTable(size_t width) : width_(width) {}
 
