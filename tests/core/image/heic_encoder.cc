@@ -1,9 +1,15 @@
 #include <libheif/heif.h>
 #include <opencv2/imgproc.hpp>
+#include <stdexcept>
+#include <string>
 
 #include "core/image/heif_file.h"
 #include "tests/core/image/encoders.h"
 #include "tests/support/support.h"
+
+// The encoder behind libheif leaks on every call. The product does not link it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" const char* __lsan_default_suppressions() { return "leak:libx265.so"; }
 
 namespace lintel::testing {
 namespace {
