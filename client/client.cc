@@ -107,14 +107,15 @@ class FrameStream::Call {
                       "STREAM_CLOSED");
   }
 
-  absl::Status Close() {
+  absl::StatusOr<std::optional<v1::IdentifyStreamResponse>> Close() {
     Step([&] {
       outcome_ = absl::OkStatus();
       if (!stream_) return;
       stream_->WritesDone();
       Finish();
     });
-    return *outcome_;
+    if (!outcome_->ok()) return *outcome_;
+    return std::exchange(parting_reply_, std::nullopt);
   }
 
  private:
@@ -123,9 +124,7 @@ class FrameStream::Call {
   }
 
   void Finish() {
-    // gRPC withholds the status while a message is unread.
-    for (v1::IdentifyStreamResponse unread; stream_->Read(&unread);) {
-    }
+    for (v1::IdentifyStreamResponse reply; stream_->Read(&reply);) parting_reply_ = reply;
     outcome_ = connection_->Explain(stream_->Finish(), context_);
   }
 
@@ -133,6 +132,7 @@ class FrameStream::Call {
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::IdentifyStreamRequest, v1::IdentifyStreamResponse>>
       stream_;
+  std::optional<v1::IdentifyStreamResponse> parting_reply_;
   std::optional<absl::Status> outcome_;  // Set once the stream is over.
 };
 
@@ -147,7 +147,9 @@ absl::StatusOr<v1::IdentifyStreamResponse> FrameStream::Send(
   return call_->Send(frame);
 }
 
-absl::Status FrameStream::Close() { return call_->Close(); }
+absl::StatusOr<std::optional<v1::IdentifyStreamResponse>> FrameStream::Close() {
+  return call_->Close();
+}
 
 Client::Client(std::shared_ptr<const Connection> connection) : connection_(std::move(connection)) {}
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 
 #include "client/options.h"
@@ -26,9 +27,9 @@ class FrameStream {
   // Waits for the frame's reply.
   absl::StatusOr<v1::IdentifyStreamResponse> Send(const v1::IdentifyStreamRequest& frame);
 
-  // Ends the stream in good order, which the destructor does not wait for. To get the decision on
-  // an approach that is under way, first send a frame with end_of_approach.
-  absl::Status Close();
+  // Ends the stream in good order, which the destructor does not wait for. If that ends an
+  // approach that was not decided yet, returns the decision.
+  absl::StatusOr<std::optional<v1::IdentifyStreamResponse>> Close();
 
  private:
   friend class Client;

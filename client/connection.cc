@@ -53,6 +53,9 @@ std::string ConnectionAdvice(Transport transport, const std::string& detail) {
   if (transport != Transport::kTls) {
     return "Either the server went away, or it speaks TLS and you must give its CA file.";
   }
+  if (absl::StrContains(detail, "empty address list")) {
+    return "The TLS files are damaged, or the certificate and the key do not belong together.";
+  }
   if (absl::StrContains(detail, "not in peer certificate")) {
     return "Its certificate is for other names. Use one of them, or add this one to the server's "
            "--tls-name.";
@@ -80,8 +83,9 @@ absl::StatusOr<std::shared_ptr<const Connection>> Connection::Open(const Options
   // By default a door would wait up to two minutes to notice that its server is back.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  // Ends a quiet watch on a dead link. Servers refuse pings more often than every five minutes.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 6 * 60 * 1000);
+  // Ends a quiet watch on a dead link.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   return std::make_shared<const Connection>(
       options, *transport,
       grpc::CreateCustomChannel("dns:///" + options.address, *credentials, arguments));

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "client/cli/text.h"
 #include "core/base/error.h"
 #include "core/image/decode.h"
 
@@ -61,7 +62,7 @@ absl::StatusOr<std::string> Annotate(std::string_view photo, const v1::Face& fac
                            reduction * box.height());
     cv::rectangle(image.bgr, drawn, colour, std::max(1, image.bgr.cols / 200));
   }
-  DrawCaption(image.bgr, caption, colour);
+  DrawCaption(image.bgr, ToAscii(caption), colour);
   return EncodePng(image.bgr);
 }
 

@@ -63,7 +63,8 @@ void Command::Flag(const char* name, const char* help, const std::function<void(
 void Command::Text(const char* name, const char* help, std::string* text) const {
   Value(name, "TEXT", help, [=](const std::string& value) {
     *text = value;
-    return absl::OkStatus();
+    // To the server, empty means "default" or "any": an unset shell variable must not say that.
+    return value.empty() ? InvalidArgument("USAGE", "it is empty") : absl::OkStatus();
   });
 }
 

@@ -125,7 +125,7 @@ Outcome Stream(const Session& session, StreamArguments& arguments) {
     }
     session.Show(*reply, Printable(file) + ": " + text);
   }
-  RETURN_IF_ERROR(stream.Close());
+  RETURN_IF_ERROR(stream.Close().status());
   return matches > 0 && matches == decisions ? Exit::kSuccess : Exit::kRefusal;
 }
 

@@ -7,11 +7,11 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <system_error>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/image/image_source.h"
 
 namespace lintel::cli {
@@ -47,7 +47,7 @@ absl::StatusOr<std::string> ReadPhoto(const std::filesystem::path& path) {
 WholeFile::~WholeFile() {
   if (descriptor_ < 0) return;
   close(descriptor_);
-  if (!partial_path_.empty()) unlink(partial_path_.c_str());
+  unlink(partial_path_.c_str());  // Gone already if it was committed.
 }
 
 absl::Status WholeFile::Open() {
@@ -56,37 +56,26 @@ absl::Status WholeFile::Open() {
   if (const auto status = std::filesystem::symlink_status(path_, absent);
       exists(status) && !is_regular_file(status)) {
     return InvalidArgument(
-        "CANNOT_WRITE",
+        "FILE_ERROR",
         fmt::format("{} is a folder, link or device. Name a plain file.", path_.string()));
   }
   partial_path_ = path_.string() + ".partial-XXXXXX";
   descriptor_ = mkostemp(partial_path_.data(), O_CLOEXEC);
-  return descriptor_ < 0 ? CannotWrite() : absl::OkStatus();
+  return descriptor_ < 0 ? FileError("write", path_) : absl::OkStatus();
 }
 
 absl::Status WholeFile::Append(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0) return CannotWrite();
+    if (count < 0) return FileError("write", path_);
     bytes.remove_prefix(count);
   }
   return absl::OkStatus();
 }
 
 absl::Status WholeFile::Commit() {
-  if (fsync(descriptor_) != 0 || std::rename(partial_path_.c_str(), path_.c_str()) != 0)
-    return CannotWrite();
-  partial_path_.clear();
-  const int folder = open(absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
-  if (folder < 0) return CannotWrite();
-  const absl::Cleanup closer = [folder] { close(folder); };
-  return fsync(folder) != 0 ? CannotWrite() : absl::OkStatus();
-}
-
-absl::Status WholeFile::CannotWrite() const {
-  const std::string why = LastSystemError();
-  return FailedPrecondition("CANNOT_WRITE",
-                            fmt::format("Cannot write {}: {}.", path_.string(), why));
+  if (fsync(descriptor_) != 0) return FileError("write", path_);
+  return RenameDurably(partial_path_, path_);
 }
 
 }  // namespace lintel::cli

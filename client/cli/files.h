@@ -31,8 +31,6 @@ class WholeFile {
   absl::Status Commit();
 
  private:
-  absl::Status CannotWrite() const;
-
   std::filesystem::path path_;
   std::string partial_path_;
   int descriptor_ = -1;

@@ -62,14 +62,6 @@ Outcome SwapGalleries(const Session& session, v1::SwapGalleriesRequest& request)
   });
 }
 
-// To the server an empty id is the default gallery: an unset shell variable must not change that.
-void AddGalleryId(const Command& command, const char* name, std::string* id) {
-  command.Value(name, "TEXT", "A gallery's id", [=](const std::string& text) {
-    *id = text;
-    return text.empty() ? InvalidArgument("USAGE", "the id is empty") : absl::OkStatus();
-  });
-}
-
 // The options that can change later. `given` is told each one's field.
 void AddSettings(const Command& command, v1::GalleryOptions* options,
                  const std::function<void(const char*)>& given) {
@@ -103,7 +95,7 @@ void AddSettings(const Command& command, v1::GalleryOptions* options,
 void AddCreateCommand(const Command& galleries) {
   const auto [command, request] = galleries.Add("create", "Create a gallery", CreateGallery);
   v1::GalleryOptions* options = request.mutable_options();
-  AddGalleryId(command, "id", request.mutable_gallery_id());
+  command.Text("id", "A gallery's id", request.mutable_gallery_id());
   command.Choice("--features", "Default: embedding", v1::Features_descriptor(),
                  [=](int value) { options->set_features(static_cast<v1::Features>(value)); });
   command.Text("--embedder", "One that `lintel info` lists", options->mutable_embedder());
@@ -136,21 +128,21 @@ void AddGalleryCommands(const Command& root) {
   {
     const auto [command, request] =
         galleries.Add("update", "Change a gallery's settings", UpdateGallery);
-    AddGalleryId(command, "id", request.mutable_gallery_id());
+    command.Text("id", "A gallery's id", request.mutable_gallery_id());
     AddSettings(command, request.mutable_options(),
                 [&](const char* field) { request.mutable_update_mask()->add_paths(field); });
   }
   {
     const auto [command, request] =
         galleries.Add("delete", "Erase a gallery for good", DeleteGallery);
-    AddGalleryId(command, "id", request.mutable_gallery_id());
+    command.Text("id", "A gallery's id", request.mutable_gallery_id());
     command.Flag("--force", "Also erase the people in it", [&] { request.set_force(true); });
   }
   {
     const auto [command, request] =
         galleries.Add("swap", "Exchange the ids of two galleries in one step", SwapGalleries);
-    AddGalleryId(command, "id", request.mutable_gallery_id());
-    AddGalleryId(command, "other", request.mutable_other_gallery_id());
+    command.Text("id", "A gallery's id", request.mutable_gallery_id());
+    command.Text("other", "A gallery's id", request.mutable_other_gallery_id());
   }
 }
 

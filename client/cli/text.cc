@@ -97,4 +97,15 @@ std::string Fold(std::string_view text) {
   return Normalized(text, icu::Normalizer2::getNFKCCasefoldInstance);
 }
 
+std::string ToAscii(std::string_view text) {
+  const std::string decomposed = Normalized(text, icu::Normalizer2::getNFKDInstance);
+  std::string result;
+  for (size_t next = 0; next < decomposed.size();) {
+    const UChar32 character = NextCharacter(decomposed, next);
+    if (u_charType(character) == U_NON_SPACING_MARK) continue;
+    result += character < 0x80 ? static_cast<char>(character) : '?';
+  }
+  return result;
+}
+
 }  // namespace lintel::cli

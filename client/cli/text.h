@@ -22,4 +22,7 @@ std::string Tidy(std::string_view text);
 // For comparing: also without case, and with wide digits and fancy spaces made plain.
 std::string Fold(std::string_view text);
 
+// Drops accents, and puts "?" for each other character that ASCII lacks.
+std::string ToAscii(std::string_view text);
+
 }  // namespace lintel::cli

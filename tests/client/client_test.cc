@@ -71,6 +71,9 @@ struct FakeFaces : v1::FaceService::Service {
       reply.set_frame_id(frame.frame_id());
       stream->Write(reply);
     }
+    v1::IdentifyStreamResponse parting;
+    parting.mutable_result()->set_decision(v1::DECISION_NO_MATCH);
+    stream->Write(parting);
     return grpc::Status::OK;
   }
 
@@ -213,7 +216,7 @@ TEST_F(ClientTest, AnswersFramesInTurnUntilClosed) {
     frame.set_frame_id(id);
     EXPECT_EQ(Must(stream.Send(frame)).frame_id(), id);
   }
-  EXPECT_OK(stream.Close());
+  EXPECT_EQ(Must(stream.Close()).value().result().decision(), v1::DECISION_NO_MATCH);
   EXPECT_REASON(stream.Send(frame), "STREAM_CLOSED");
 }
 

@@ -12,6 +12,8 @@ TEST(TextTest, EscapesOnlyWhatCouldSteerATerminal) {
   EXPECT_EQ(Printable("\xff \xe2\x80"), R"(\xff \xe2\x80)");
 }
 
+TEST(TextTest, ACaptionLosesOnlyWhatItsFontLacks) { EXPECT_EQ(ToAscii("Zoë 李"), "Zoe ?"); }
+
 TEST(TextTest, DecodesByMarkOrByNameAndNeverGuesses) {
   EXPECT_EQ(testing::Must(DecodeText("\xef\xbb\xbfZoë", "windows-1252")), "Zoë");
   EXPECT_EQ(testing::Must(DecodeText({"\xff\xfeZ\0o\0\xeb\0", 8}, "utf-8")), "Zoë");

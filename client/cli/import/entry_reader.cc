@@ -85,7 +85,7 @@ absl::StatusOr<std::optional<std::string>> EntryReader::Cell(RowsOfId rows, Fiel
 }
 
 absl::StatusOr<std::string> EntryReader::Id(RowsOfId rows) const {
-  ASSIGN_OR_RETURN(const std::string id, Cell(rows, columns_.fields.at(Field::kId)));
+  ASSIGN_OR_RETURN(std::string id, Cell(rows, columns_.fields.at(Field::kId)));
   if (id.empty()) return BadRow("The id is empty. Fill it in, or remove the row.");
   if (absl::StrContains(id, "E+") && id.find_first_not_of("0123456789.,E+") == std::string::npos) {
     return BadRow(fmt::format(

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "client/cli/files.h"
+#include "client/cli/text.h"
 #include "core/base/error.h"
 
 namespace lintel::cli {
@@ -50,6 +51,26 @@ void PutDetails(const Details& details, Message& message) {
 
 std::string WithoutLeadingZeros(const std::string& id) {
   return id.substr(std::min(id.find_first_not_of('0'), id.size()));
+}
+
+// A FIFO would hang the import.
+absl::StatusOr<std::string> ReadListedPhoto(const std::filesystem::path& photo) {
+  if (std::error_code absent; exists(photo, absent) && !is_regular_file(photo, absent)) {
+    return InvalidArgument("CANNOT_READ", "This is not a plain file. Name one photo.");
+  }
+  return ReadPhoto(photo);
+}
+
+// The server refuses only a face that is plainly another's. With a new name too, doubt is enough.
+bool LooksReassigned(const RosterEntry& entry, const PersonReport& person,
+                     const std::set<std::string>& hashes) {
+  const auto held = [&](const std::filesystem::path& photo) {
+    const auto bytes = ReadListedPhoto(photo);
+    return bytes.ok() && hashes.contains(Sha256(*bytes));
+  };
+  return !person.before.name.empty() && !person.after.name.empty() &&
+         Fold(person.before.name) != Fold(person.after.name) && !entry.photos.empty() &&
+         std::ranges::none_of(entry.photos, held);
 }
 
 class Importer {
@@ -115,6 +136,18 @@ class Importer {
     }
     report.after = Listed(report.before, entry.details, options_.sync);
 
+    if (!is_new && LooksReassigned(entry, report, hashes)) {
+      report.failures.push_back(
+          {entry.where,
+           FailedPrecondition(
+               "ID_REUSED", fmt::format("{} was \"{}\", and now has another name and another "
+                                        "photo. For a newcomer, first run `lintel person delete`; "
+                                        "for the same person, `lintel person update --name`.",
+                                        entry.id, report.before.name))});
+      report.after = Narrowed(report.before, report.after);
+      return Update(entry.where, Change::kUpdated, report);
+    }
+
     size_t accepted = 0;
     bool somebody_else = false;
     for (const std::filesystem::path& photo : entry.photos) {
@@ -149,11 +182,8 @@ class Importer {
 
   absl::Status AddPhoto(const std::filesystem::path& photo, bool is_new,
                         std::set<std::string>& hashes, PersonReport& report) const {
-    if (std::error_code absent; exists(photo, absent) && !is_regular_file(photo, absent)) {
-      return InvalidArgument("CANNOT_READ", "This is not a plain file. Name one photo.");
-    }
     v1::EnrollRequest request;
-    ASSIGN_OR_RETURN(*request.mutable_image(), ReadPhoto(photo));
+    ASSIGN_OR_RETURN(*request.mutable_image(), ReadListedPhoto(photo));
     std::string hash = Sha256(request.image());
     if (hashes.contains(hash)) return absl::OkStatus();
     // Otherwise the face would go to whoever is uploaded first.

@@ -27,6 +27,9 @@ absl::StatusOr<std::vector<TableRow>> ReadRows(const std::filesystem::path& file
         "NOT_CSV",
         "This is a workbook or an archive. Save the sheet as \"CSV UTF-8\", or unpack the folder.");
   }
+  if (bytes.starts_with("\xFF\xD8") || bytes.starts_with("\x89PNG")) {
+    return InvalidArgument("NOT_CSV", "This is a photo. Name its folder, or use `lintel enroll`.");
+  }
   ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes, options.encoding));
   for (const char separator : {',', ';', '\t', '|'}) {
     const std::vector<TableRow> top = SplitTable(text, separator, kMaxTitleRows + 1).rows;
