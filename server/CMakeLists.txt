@@ -2,8 +2,7 @@ find_package(OpenSSL REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
-find_library(CIVETWEB civetweb REQUIRED)
-find_library(CIVETWEB_CPP civetweb-cpp REQUIRED)
+pkg_check_modules(Libevent REQUIRED IMPORTED_TARGET libevent libevent_openssl libevent_pthreads)
 
 # Reflection can describe the health service only if its descriptor is linked in.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
@@ -28,9 +27,8 @@ lintel_library(lintel_rpc
 target_compile_definitions(lintel_rpc PUBLIC LINTEL_VERSION="${PROJECT_VERSION}")
 
 lintel_program(lintel-server
-  SOURCES chores.cc listeners.cc main.cc options.cc serve.cc
-  DEPS lintel_health_proto lintel_rpc CLI11::CLI11 gRPC::grpc++_reflection prometheus-cpp::pull
-       ${CIVETWEB} ${CIVETWEB_CPP} opencv_core)
+  SOURCES address.cc chores.cc listeners.cc main.cc options.cc serve.cc status_port.cc
+  DEPS lintel_health_proto lintel_rpc CLI11::CLI11 gRPC::grpc++_reflection opencv_core PkgConfig::Libevent)
 
 # Neither is hot, and both are slow to compile.
 target_compile_options(lintel_rpc PRIVATE -O1)

@@ -57,6 +57,7 @@ void Call::Start() {
 
 absl::Status Call::Admit() {
   ASSIGN_OR_RETURN(const std::string_view secret, BearerToken(context_));
+  RETURN_IF_ERROR(engine().CheckFresh());
   ASSIGN_OR_RETURN(token_, Authenticate(*engine().state(), secret));
   if (token_->role != Role::kAdmin && std::ranges::count(policy_.roles, token_->role) == 0) {
     return PermissionDenied(
@@ -177,7 +178,8 @@ void Call::End(const absl::Status& status, const Message* reply) {
   metrics().CountCall(method_.name(), status.code(), std::chrono::steady_clock::now() - start_);
   // Only these messages are sure to name nobody.
   const bool our_fault = absl::IsInternal(status) || absl::IsDataLoss(status) ||
-                         reason == "STORE_IO_ERROR" || reason == "DISK_FULL";
+                         reason == "STORE_IO_ERROR" || reason == "STORE_UNREACHABLE" ||
+                         reason == "DISK_FULL";
   Log(our_fault ? LogLevel::kError : LogLevel::kDebug,
       our_fault ? std::string(status.message()) : "A call ended.",
       {{"rpc", method_.name()},

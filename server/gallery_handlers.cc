@@ -128,7 +128,10 @@ Result<v1::UpdateGalleryResponse> UpdateGallery(RequestCall& call,
     if (fields.contains("erase_expired_after"))
       options.erase_expired_after = given.erase_expired_after;
     // With no mask, every option that is set is meant, and must not be passed over in silence.
-    if (request.update_mask().paths().empty() && *Overlay(options, request.options()) != options) {
+    GalleryOptions meant = *Overlay(options, request.options());
+    GalleryOptions made = options;
+    meant.max_false_accept_rate = made.max_false_accept_rate = 0;  // NaN has its own error.
+    if (request.update_mask().paths().empty() && meant != made) {
       return InvalidArgument("INVALID_OPTIONS",
                              "Only liveness, max_false_accept_rate and erase_expired_after can "
                              "change. For the rest, import into a new gallery and swap the two.");

@@ -1,9 +1,5 @@
 #include "server/listeners.h"
 
-#include <CivetServer.h>
-#include <absl/strings/numbers.h>
-#include <arpa/inet.h>
-#include <civetweb.h>
 #include <fmt/core.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -11,9 +7,9 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/security/tls_credentials_options.h>
 #include <grpcpp/server_builder.h>
-#include <openssl/ssl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 
@@ -30,28 +26,6 @@ constexpr int kMaxSyncThreads = 32;
 constexpr unsigned kCertificateReloadSeconds = 2;
 constexpr std::chrono::seconds kStopGrace(5);
 
-// The host of "host:port" or "[host]:port".
-absl::StatusOr<std::string> HostOf(std::string_view flag, const std::string& address) {
-  const size_t colon = address.rfind(':');
-  uint32_t port = 0;
-  if (colon == std::string::npos || colon == 0 ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > 65535) {
-    return InvalidArgument(
-        "INVALID_FLAG",
-        fmt::format("{} is \"{}\". Give a host and a port, such as 127.0.0.1:50051, "
-                    "or 0.0.0.0:50051 for every interface.",
-                    flag, address));
-  }
-  const bool bracketed = address.front() == '[' && address[colon - 1] == ']';
-  return bracketed ? address.substr(1, colon - 2) : address.substr(0, colon);
-}
-
-bool IsLoopback(const std::string& host) {
-  in_addr v4{};
-  if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
-  return host == "::1" || host == "localhost";
-}
-
 // Loopback is always among them, so that the server's own machine can administer it.
 std::vector<std::string> CertificateNames(std::vector<std::string> names, const std::string& host) {
   if (names.empty()) {
@@ -66,30 +40,24 @@ std::vector<std::string> CertificateNames(std::vector<std::string> names, const 
   return names;
 }
 
-absl::Status CannotListen(std::string_view flag, const std::string& address) {
-  return FailedPrecondition(
-      "CANNOT_LISTEN", fmt::format("Cannot listen on {}: the port is in use, or the address is "
-                                   "not this machine's. Stop the other server, or change {}.",
-                                   address, flag));
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Listeners>> Listeners::Prepare(
     const ServerOptions& options, const std::filesystem::path& tls_folder) {
-  ASSIGN_OR_RETURN(const std::string host, HostOf("--listen", options.listen));
-  ASSIGN_OR_RETURN(const std::string metrics_host,
-                   HostOf("--metrics-listen", options.metrics_listen));
   std::unique_ptr<Listeners> listeners(new Listeners(options));
+  ASSIGN_OR_RETURN(listeners->grpc_address_, Address::Parse("--listen", options.listen));
+  ASSIGN_OR_RETURN(listeners->metrics_address_,
+                   Address::Parse("--metrics-listen", options.metrics_listen));
   const bool asked =
       !options.tls_names.empty() || !options.tls_cert.empty() || !options.tls_client_ca.empty();
-  listeners->grpc_tls_ = asked || (!options.plaintext && !IsLoopback(host));
-  listeners->metrics_tls_ = !options.plaintext && !IsLoopback(metrics_host);
+  listeners->grpc_tls_ = asked || (!options.plaintext && !listeners->grpc_address_.IsLoopback());
+  listeners->metrics_tls_ = !options.plaintext && !listeners->metrics_address_.IsLoopback();
   if (!listeners->grpc_tls_ && !listeners->metrics_tls_) return listeners;
 
   listeners->certificate_ = {options.tls_cert, options.tls_key};
   if (options.tls_cert.empty()) {
-    listeners->authority_.emplace(tls_folder, CertificateNames(options.tls_names, host));
+    listeners->authority_.emplace(
+        tls_folder, CertificateNames(options.tls_names, listeners->grpc_address_.host));
     listeners->certificate_ = listeners->authority_->server_files();
     RETURN_IF_ERROR(listeners->Renew());
     Log(LogLevel::kInfo, "TLS uses the server's own CA. Give clients its certificate.",
@@ -116,38 +84,20 @@ absl::Status Listeners::TendCertificate(Metrics& metrics) const {
 }
 
 absl::Status Listeners::Open(Runtime& runtime) {
-  RETURN_IF_ERROR(OpenMetrics(runtime.metrics));
+  const auto ready = [this, &runtime] {
+    return serving_ ? runtime.engine.CheckFresh()
+                    : Unavailable("SERVER_STOPPING", "The server is starting or stopping.");
+  };
+  ASSIGN_OR_RETURN(status_port_,
+                   StatusPort::Open(metrics_address_, {runtime.metrics, ready},
+                                    metrics_tls_ ? std::optional(certificate_) : std::nullopt));
   return OpenGrpc(runtime);
 }
 
-absl::Status Listeners::OpenMetrics(Metrics& metrics) {
-  // The web server's hook takes no argument of ours. A process has one metrics port.
-  static CertificateFiles files;
-  files = certificate_;
-  CivetCallbacks callbacks;
-  callbacks.external_ssl_ctx = [](void** context, void* /*server*/) {
-    SSL_CTX* made = SSL_CTX_new(TLS_server_method());
-    SSL_CTX_set_min_proto_version(made, TLS1_2_VERSION);
-    // Read at each handshake, so that a renewal needs no restart.
-    SSL_CTX_set_cert_cb(
-        made, [](SSL* connection, void*) { return UseCertificateFiles(connection, files) ? 1 : 0; },
-        nullptr);
-    *context = made;
-    return 1;
-  };
-  if (metrics_tls_) mg_init_library(MG_FEATURES_TLS);
-  try {
-    exposer_ = std::make_unique<prometheus::Exposer>(
-        std::vector<std::string>{"listening_ports",
-                                 options_.metrics_listen + (metrics_tls_ ? "s" : ""), "num_threads",
-                                 "4", "request_timeout_ms", "5000"},
-        metrics_tls_ ? &callbacks : nullptr);
-  } catch (const std::exception&) {
-    return CannotListen("--metrics-listen", options_.metrics_listen);
-  }
-  collected_ = {&metrics, [](auto*) {}};
-  exposer_->RegisterCollectable(collected_);
-  return absl::OkStatus();
+absl::Status Listeners::ReportHealth(const Engine& engine) const {
+  absl::Status fresh = engine.CheckFresh();
+  if (serving_) server_->GetHealthCheckService()->SetServingStatus(fresh.ok());
+  return fresh;
 }
 
 std::shared_ptr<grpc::ServerCredentials> Listeners::Credentials() const {
@@ -180,10 +130,11 @@ absl::Status Listeners::OpenGrpc(Runtime& runtime) {
   services_ = MakeServices(runtime);
   for (const auto& service : services_) builder.RegisterService(service.get());
   server_ = builder.BuildAndStart();
-  if (!server_) return CannotListen("--listen", options_.listen);
+  if (!server_) return grpc_address_.CannotListen();
   for (const char* service : {"lintel.v1.FaceService", "lintel.v1.AdminService"}) {
     server_->GetHealthCheckService()->SetServingStatus(service, true);
   }
+  serving_ = true;
   Log(LogLevel::kInfo, "Serving.",
       {{"version", LINTEL_VERSION},
        {"listen", options_.listen},
@@ -195,12 +146,12 @@ absl::Status Listeners::OpenGrpc(Runtime& runtime) {
 }
 
 void Listeners::Close(Runtime& runtime) {
-  if (server_) {
+  if (serving_.exchange(false)) {
     server_->GetHealthCheckService()->Shutdown();
     runtime.streams.EndAll();
     server_->Shutdown(std::chrono::system_clock::now() + kStopGrace);
   }
-  exposer_.reset();
+  status_port_.reset();
 }
 
 }  // namespace lintel

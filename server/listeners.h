@@ -1,14 +1,15 @@
 #pragma once
 
 #include <grpcpp/server.h>
-#include <prometheus/exposer.h>
 
+#include <atomic>
 #include <memory>
 #include <optional>
 
 #include "server/certificates.h"
 #include "server/options.h"
 #include "server/runtime.h"
+#include "server/status_port.h"
 
 namespace lintel {
 
@@ -23,6 +24,9 @@ class Listeners {
   // Reports not serving, ends streams, and gives other calls a few seconds to finish.
   void Close(Runtime& runtime);
 
+  // Makes gRPC's health service follow Engine::CheckFresh.
+  absl::Status ReportHealth(const Engine& engine) const;
+
   // Renews the server's own certificate when it is due, and reports any certificate's expiry.
   absl::Status TendCertificate(Metrics& metrics) const;
 
@@ -30,18 +34,18 @@ class Listeners {
   explicit Listeners(const ServerOptions& options) : options_(options) {}
 
   absl::Status Renew() const;
-  absl::Status OpenMetrics(Metrics& metrics);
   absl::Status OpenGrpc(Runtime& runtime);
   std::shared_ptr<grpc::ServerCredentials> Credentials() const;
 
   const ServerOptions& options_;
+  Address grpc_address_, metrics_address_;
   bool grpc_tls_ = false;
   bool metrics_tls_ = false;
   CertificateFiles certificate_;
   std::optional<OwnAuthority> authority_;
 
-  std::shared_ptr<prometheus::Collectable> collected_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::atomic<bool> serving_ = false;
+  std::unique_ptr<StatusPort> status_port_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
 };

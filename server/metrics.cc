@@ -114,6 +114,11 @@ std::vector<prometheus::MetricFamily> Metrics::Collect() const {
   gauge("lintel_build_info", "The server's version.", {{"version", LINTEL_VERSION}}, 1);
   gauge("lintel_revision", "The last write that this server has applied.", {},
         state->head.revision);
+  gauge("lintel_store_staleness_seconds",
+        "How long ago this server last knew that it had every write.", {},
+        Seconds(engine_.Staleness()));
+  gauge("lintel_ready", "0 while this replica is too stale to answer.", {},
+        engine_.CheckFresh().ok());
   gauge("lintel_restore_unconfirmed", "1 while a restore awaits an admin, and nobody is admitted.",
         {}, state->head.unconfirmed_backup_time.has_value());
   for (const QueueProbe& queue : queues_) {

@@ -31,6 +31,12 @@ void AddFlags(CLI::App& app, ServerOptions& options) {
       ->capture_default_str();
   app.add_option("--data-dir", options.data_dir, "The folder of the store and admin.token.")
       ->capture_default_str();
+  app.add_option("--store", options.store,
+                 "A postgresql:// URL that replicas share. Default: SQLite in the data folder.");
+  app.add_option("--max-staleness-seconds", options.max_staleness_seconds,
+                 "How long a replica goes on answering without hearing from PostgreSQL.")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
   app.add_option("--key-file", options.key_file,
                  "The master keys, best kept outside the data folder. Default: master.key in it.");
   app.add_option("--models-dir", options.models_dir, "The models' manifests and weights.")

@@ -18,6 +18,8 @@ struct ServerOptions {
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen = "127.0.0.1:9464";
   std::string data_dir = "data";
+  std::string store;  // Empty for SQLite in the data folder.
+  int max_staleness_seconds = 10;
   std::string key_file;  // Empty for the one in the data folder.
   std::string models_dir;
   int workers = 0;

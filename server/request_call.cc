@@ -1,5 +1,6 @@
 #include "server/request_call.h"
 
+#include <fmt/core.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
@@ -27,6 +28,23 @@ absl::Status RequestCall::Dispatch() {
                                              ->New());
   ASSIGN_OR_RETURN(request_bytes_, Take(*request));
   RETURN_IF_ERROR(CheckGalleries(*request));
+  const auto* field = request->GetDescriptor()->FindFieldByName("min_revision");
+  const int64_t wanted = field != nullptr ? request->GetReflection()->GetInt64(*request, field) : 0;
+  if (wanted <= engine().state()->head.revision) return Handle(request);
+  Then(Lane::kReader, request_bytes_, [this, request, wanted] {
+    RETURN_IF_ERROR(engine().CatchUp());
+    const int64_t revision = engine().state()->head.revision;
+    if (wanted <= revision) return Handle(request);
+    return Error(
+        absl::StatusCode::kOutOfRange, "REVISION_UNKNOWN",
+        fmt::format("min_revision is {}, but the store is at {}. Pass the revision from one "
+                    "of this site's replies.",
+                    wanted, revision));
+  });
+  return absl::OkStatus();
+}
+
+absl::Status RequestCall::Handle(const std::shared_ptr<const Message>& request) {
   Then(policy_.lane, request_bytes_, [this, request] {
     // The timer also covers the wait for the store's lock, and the model's update.
     std::optional<StageTimer> timer;

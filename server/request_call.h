@@ -32,7 +32,9 @@ class RequestCall final : public Call {
   size_t request_bytes() const { return request_bytes_; }
 
  private:
+  // Parses the request, and catches up first if it names a min_revision that is not here yet.
   absl::Status Dispatch();
+  absl::Status Handle(const std::shared_ptr<const Message>& request);
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
 

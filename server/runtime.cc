@@ -72,7 +72,7 @@ Runtime::Runtime(Engine& served, size_t worker_count, size_t queue_size)
                        {"bulk", [this] { return workers.Waiting(WorkerPool::kNormal); }},
                        {"write", [this] { return writer.Waiting(WorkerPool::kNormal); }}}),
       writer({.threads = 1, .waiting_jobs = 256, .bytes = kMaxQueuedImageBytes}),
-      readers({.threads = 4, .waiting_jobs = 32}),
+      readers({.threads = 4, .waiting_jobs = 64, .bytes = kMaxQueuedImageBytes}),
       watchers({.threads = kMaxWatchers}),
       workers(
           {.threads = worker_count, .waiting_jobs = queue_size, .bytes = kMaxQueuedImageBytes}) {}

@@ -20,7 +20,7 @@ enum class Lane {
   kDoor,     // The workers, first.
   kBulk,     // The workers, when no door waits.
   kWriter,   // The store's write path.
-  kReader,   // Audit queries, exports and backups.
+  kReader,   // Audit queries, exports, backups and catching up.
   kWatcher,  // Followers of the audit log.
 };
 

@@ -2,9 +2,12 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <array>
 #include <csignal>
 
+#include "core/base/files.h"
 #include "core/engine/data_folder.h"
 #include "core/engine/galleries.h"
 #include "core/engine/people.h"
@@ -18,16 +21,24 @@ namespace {
 using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""s;
 
-std::filesystem::path KeyFile(const ServerOptions& options, const DataFolder& folder) {
-  return options.key_file.empty() ? folder.key_file() : std::filesystem::path(options.key_file);
-}
+// Where a command finds the store and its key.
+struct Storage {
+  explicit Storage(const ServerOptions& options)
+      : folder(options.data_dir, options.store),
+        keys(options.key_file.empty() ? folder.key_file().string() : options.key_file,
+             !options.store.empty()) {}
 
-absl::StatusOr<std::unique_ptr<Engine>> OpenEngine(const ServerOptions& options,
-                                                   const DataFolder& folder, KeyRing& keys,
+  DataFolder folder;
+  KeyRing keys;
+};
+
+absl::StatusOr<std::unique_ptr<Engine>> OpenEngine(const ServerOptions& options, Storage& storage,
                                                    const ModelLibrary& models) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Database> database, folder.OpenStore());
-  return Engine::Open(std::move(database), keys, models,
-                      {.audit_retention = std::chrono::days(options.audit_retention_days)});
+  Engine::Options settings{.audit_retention = std::chrono::days(options.audit_retention_days)};
+  if (!options.store.empty())
+    settings.max_staleness = std::chrono::seconds(options.max_staleness_seconds);
+  ASSIGN_OR_RETURN(std::unique_ptr<Database> database, storage.folder.OpenStore());
+  return Engine::Open(std::move(database), storage.keys, models, settings);
 }
 
 void LogWhatIsAmiss(const Engine& engine) {
@@ -43,19 +54,26 @@ void LogWhatIsAmiss(const Engine& engine) {
   }
 }
 
-std::vector<Chore> ServerChores(Runtime& runtime, const Listeners& listeners) {
+// Three threads, so that a store which hangs holds up neither following it nor reporting it.
+std::array<std::jthread, 3> StartServerChores(Runtime& runtime, const Listeners& listeners) {
   Engine& engine = runtime.engine;
-  const auto catch_up = [&] {
-    RETURN_IF_ERROR(engine.CatchUp());
+  const auto follow = [&] {
+    absl::Status status = engine.Follow();
+    // Only a fresh start can drop writes from memory.
+    if (ReasonOf(status) == "STORE_WENT_BACK") kill(getpid(), SIGTERM);
     runtime.streams.EndRevoked(*engine.state());
-    return absl::OkStatus();
+    return status;
   };
-  return {{"catch_up", 250ms, catch_up},
-          {"write_audit", 200ms, [&] { return engine.FlushAudit(); }},
-          {"finish_erasure", 10s, [&] { return engine.FinishErasure(); }},
-          {"erase_expired", 2s, [&] { return EraseExpiredPeople(engine); }},
-          {"prune", 600s, [&] { return engine.Prune(); }},
-          {"certificate", 10s, [&] { return listeners.TendCertificate(runtime.metrics); }}};
+  return {StartChores({{"follow", 5ms, follow}}, runtime.metrics),
+          StartChores({{"write_audit", 200ms, [&] { return engine.FlushAudit(); }},
+                       {"finish_erasure", 10s, [&] { return engine.FinishErasure(); }},
+                       {"erase_expired", 2s, [&] { return EraseExpiredPeople(engine); }},
+                       {"prune", 600s, [&] { return engine.Prune(); }}},
+                      runtime.metrics),
+          StartChores(
+              {{"health", 100ms, [&] { return listeners.ReportHealth(engine); }},
+               {"certificate", 10s, [&] { return listeners.TendCertificate(runtime.metrics); }}},
+              runtime.metrics)};
 }
 
 }  // namespace
@@ -68,23 +86,23 @@ absl::Status Serve(const ServerOptions& options) {
   sigaddset(&stop_signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 
-  DataFolder folder(options.data_dir);
+  Storage storage(options);
+  auto& [folder, keys] = storage;
   RETURN_IF_ERROR(folder.Claim());
   ASSIGN_OR_RETURN(const auto listeners, Listeners::Prepare(options, folder.tls_folder()));
-  KeyRing keys(KeyFile(options, folder));
   RETURN_IF_ERROR(folder.CreateStoreIfAbsent(keys));
   const ModelLibrary models(options.models_dir);
-  ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, folder, keys, models));
+  ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, storage, models));
   RETURN_IF_ERROR(EnsureDefaultGallery(*engine));
-  if (!HasWorkingAdmin(*engine->state())) {
-    RETURN_IF_ERROR(ResetAdminToken(*engine, folder.admin_token_file()));
+  ASSIGN_OR_RETURN(const bool made_token, EnsureAdminToken(*engine, folder.admin_token_file()));
+  if (made_token) {
     Log(LogLevel::kInfo, "Made the admin token.", {{"file", folder.admin_token_file()}});
   }
   LogWhatIsAmiss(*engine);
   {
     Runtime runtime(*engine, options.workers, options.queue_size);
+    const auto chores = StartServerChores(runtime, *listeners);
     const absl::Cleanup close = [&] { listeners->Close(runtime); };
-    const std::jthread chores = StartChores(ServerChores(runtime, *listeners), runtime.metrics);
     RETURN_IF_ERROR(listeners->Open(runtime));
     int signal = 0;
     sigwait(&stop_signals, &signal);
@@ -95,9 +113,9 @@ absl::Status Serve(const ServerOptions& options) {
 }
 
 absl::Status Restore(const ServerOptions& options) {
-  DataFolder folder(options.data_dir);
+  Storage storage(options);
+  auto& [folder, keys] = storage;
   RETURN_IF_ERROR(folder.Claim());
-  KeyRing keys(KeyFile(options, folder));
   ASSIGN_OR_RETURN(const BackupInfo info, folder.Restore(options.backup_file, keys));
   fmt::print(
       "Restored the backup of {} (revision {}).\n"
@@ -108,10 +126,11 @@ absl::Status Restore(const ServerOptions& options) {
 }
 
 absl::Status ResetAdminToken(const ServerOptions& options) {
-  const DataFolder folder(options.data_dir);
-  KeyRing keys(KeyFile(options, folder));
+  Storage storage(options);
+  const DataFolder& folder = storage.folder;
   const ModelLibrary models(options.models_dir);
-  ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, folder, keys, models));
+  ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, storage, models));
+  RETURN_IF_ERROR(MakeFolder(options.data_dir));
   RETURN_IF_ERROR(ResetAdminToken(*engine, folder.admin_token_file()));
   fmt::print("Wrote a new token to {}. The old token \"admin\" is revoked.\n",
              folder.admin_token_file().string());

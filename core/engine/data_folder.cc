@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "core/base/files.h"
+#include "core/store/postgres_database.h"
 #include "core/store/sqlite_database.h"
 #include "core/store/transaction.h"
 
@@ -31,42 +32,41 @@ absl::Status DataFolder::Claim() {
                   path_.string()));
 }
 
-absl::StatusOr<bool> DataFolder::HasStore() const {
+absl::StatusOr<bool> DataFolder::CreateStore(
+    const std::function<absl::Status(Database&)>& fill) const {
+  if (!postgres_url_.empty()) return CreatePostgres(postgres_url_, fill);
+  if (access(store_file().c_str(), F_OK) == 0) return false;
   // Only a plain "no such file" may lead to a new store taking its place.
-  if (access(store_file().c_str(), F_OK) == 0) return true;
-  if (errno == ENOENT) return false;
-  return FileError("open", store_file());
+  if (errno != ENOENT) return FileError("open", store_file());
+  RETURN_IF_ERROR(CreateSqlite(store_file(), fill));
+  return true;
 }
 
 absl::StatusOr<std::unique_ptr<Database>> DataFolder::OpenStore() const {
+  if (!postgres_url_.empty()) return OpenPostgres(postgres_url_);
   if (access(store_file().c_str(), R_OK | W_OK) != 0) return FileError("open", store_file());
   return OpenSqlite(store_file());
 }
 
 absl::Status DataFolder::CreateStoreIfAbsent(KeyRing& keys) const {
-  ASSIGN_OR_RETURN(const bool exists, HasStore());
-  if (exists) return absl::OkStatus();
-  return CreateSqlite(store_file(),
-                      [&](Database& database) { return Transaction::CreateStore(database, keys); });
+  return CreateStore([&](Database& database) { return Transaction::CreateStore(database, keys); })
+      .status();
 }
 
 absl::StatusOr<BackupInfo> DataFolder::Restore(const std::filesystem::path& backup,
                                                KeyRing& keys) const {
-  ASSIGN_OR_RETURN(const bool exists, HasStore());
-  if (exists) {
-    return FailedPrecondition(
-        "STORE_EXISTS", fmt::format("{} already holds a store, and a restore never overwrites "
-                                    "one. Give another --data-dir.",
-                                    path_.string()));
-  }
   std::ifstream bytes(backup, std::ios::binary);
   if (!bytes) return FileError("read", backup);
   BackupInfo info;
-  RETURN_IF_ERROR(CreateSqlite(store_file(), [&](Database& database) -> absl::Status {
+  const auto fill = [&](Database& database) -> absl::Status {
     ASSIGN_OR_RETURN(info, RestoreBackup(bytes, keys, SystemNow(), database));
     return absl::OkStatus();
-  }));
-  return info;
+  };
+  ASSIGN_OR_RETURN(const bool restored, CreateStore(fill));
+  if (restored) return info;
+  return FailedPrecondition("STORE_EXISTS",
+                            "There is a store already, and a restore never overwrites one. Give "
+                            "another --data-dir, or an empty database.");
 }
 
 }  // namespace lintel

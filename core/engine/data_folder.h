@@ -9,10 +9,11 @@
 
 namespace lintel {
 
-// The files of one server: its store, and by default its master key and first token.
+// The files of one server, and where its store is: among them, or in PostgreSQL.
 class DataFolder {
  public:
-  explicit DataFolder(std::filesystem::path path) : path_(std::move(path)) {}
+  explicit DataFolder(std::filesystem::path path, std::string postgres_url = "")
+      : path_(std::move(path)), postgres_url_(std::move(postgres_url)) {}
   ~DataFolder();
   DataFolder(const DataFolder&) = delete;
   DataFolder& operator=(const DataFolder&) = delete;
@@ -31,9 +32,11 @@ class DataFolder {
   std::filesystem::path tls_folder() const { return path_ / "tls"; }
 
  private:
-  absl::StatusOr<bool> HasStore() const;
+  // Runs `fill` unless there is a store already, and says whether it ran.
+  absl::StatusOr<bool> CreateStore(const std::function<absl::Status(Database&)>& fill) const;
 
   const std::filesystem::path path_;
+  const std::string postgres_url_;
   int lock_ = -1;
 };
 

@@ -83,6 +83,7 @@ absl::StatusOr<Sighting> Look(const State& state, const Door& door, const ImageS
 
 absl::StatusOr<Verdict> Judge(Engine& engine, const Door& door, const Sighting& sighting,
                               std::span<const Template> probes) {
+  RETURN_IF_ERROR(engine.CheckFresh());
   const std::shared_ptr<const State> state = engine.state();
   RETURN_IF_ERROR(state->CheckConfirmed());
   RETURN_IF_ERROR(state->CheckToken(door.token->number));

@@ -9,6 +9,7 @@ namespace lintel {
 namespace {
 
 constexpr size_t kMaxQueuedAuditEvents = 200'000;
+constexpr std::chrono::milliseconds kPollInterval(200);
 constexpr Duration kRequestRetention = std::chrono::hours(24);
 
 std::string EncodeReceipt(const Receipt& receipt) {
@@ -77,6 +78,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(std::unique_ptr<Database> d
   RETURN_IF_ERROR(database->Check());
   std::unique_ptr<Engine> engine(new Engine(std::move(database), keys, models, std::move(options)));
   RETURN_IF_ERROR(engine->CatchUp());
+  // Again, for what was written during a long load.
+  RETURN_IF_ERROR(engine->CatchUp());
   return engine;
 }
 
@@ -93,19 +96,53 @@ void Engine::Publish(const Head& head) {
 }
 
 absl::Status Engine::CatchUp(Transaction& store) {
+  RETURN_IF_ERROR(diverged_);
   const Head served = state()->head;
-  if (served.revision == store.head().revision && served.key_id == store.head().key_id) {
-    return absl::OkStatus();
-  }
-  RETURN_IF_ERROR(store.ReadChanges(served.revision,
-                                    [&](const Change& change) { return memory_.Apply(change); }));
-  Publish(store.head());
-  return absl::OkStatus();
+  // A new store is at revision 0 too, but has a key.
+  if (served.revision == store.head().revision && !served.key_id.empty()) return absl::OkStatus();
+  absl::Status status = store.ReadChanges(
+      served.revision, [&](const Change& change) { return memory_.Apply(change); });
+  if (served.revision > store.head().revision) diverged_ = status;
+  if (status.ok()) Publish(store.head());
+  return status;
 }
 
 absl::Status Engine::CatchUp() {
   const std::scoped_lock lock(write_mutex_);
-  return Transaction::Read(*database_, keys_, [&](Transaction& store) { return CatchUp(store); });
+  const auto asked = std::chrono::steady_clock::now();
+  RETURN_IF_ERROR(
+      Transaction::Read(*database_, keys_, [&](Transaction& store) { return CatchUp(store); }));
+  fresh_at_ = asked;
+  return absl::OkStatus();
+}
+
+absl::Status Engine::Follow() {
+  if (!follower_) {
+    ASSIGN_OR_RETURN(follower_, Connect());
+  }
+  follower_->AwaitCommit(kPollInterval);
+  // On a connection of its own, so that a write which waits for the lock does not make us stale.
+  const auto asked = std::chrono::steady_clock::now();
+  bool current = false;
+  RETURN_IF_ERROR(Transaction::Read(*follower_, keys_, [&](Transaction& store) {
+    current = store.head().revision == state()->head.revision;
+    return absl::OkStatus();
+  }));
+  if (!current) return CatchUp();
+  fresh_at_ = asked;
+  return absl::OkStatus();
+}
+
+std::chrono::nanoseconds Engine::Staleness() const {
+  return std::chrono::steady_clock::now() - fresh_at_.load();
+}
+
+absl::Status Engine::CheckFresh() const {
+  if (!options_.max_staleness || Staleness() <= *options_.max_staleness) return absl::OkStatus();
+  return Unavailable("REPLICA_STALE",
+                     "This server has not heard from its database for longer than "
+                     "--max-staleness-seconds, and may have missed a revocation. Try another "
+                     "replica; this one resumes by itself.");
 }
 
 absl::StatusOr<Receipt> Engine::Write(const Caller& caller, const Body& body) {
@@ -166,6 +203,7 @@ absl::Status Engine::FinishErasure() {
 
 absl::Status Engine::Settle() {
   const std::scoped_lock lock(write_mutex_);
+  RETURN_IF_ERROR(diverged_);
   return database_->Purge();
 }
 

@@ -55,6 +55,8 @@ class Engine {
   struct Options {
     Clock clock = SystemNow;
     Duration audit_retention = std::chrono::days(90);
+    // For a store that others write to: how long the engine may serve without hearing from it.
+    std::optional<Duration> max_staleness;
   };
 
   // Reads the whole store, and writes nothing to it. `keys` and `models` must outlive the engine.
@@ -83,8 +85,17 @@ class Engine {
   absl::Status FlushAudit();
   int64_t dropped_audit_events() const { return dropped_audit_events_; }
 
-  // Chores for a timer. CatchUp applies what other processes, or a commit of unknown fate, wrote.
+  // Applies what other processes, or a commit of unknown fate, wrote.
   absl::Status CatchUp();
+  // For one thread's loop: waits a moment for news of a write, then catches up if there was one.
+  absl::Status Follow();
+
+  // The state has every write that was acknowledged, anywhere, longer ago than this.
+  std::chrono::nanoseconds Staleness() const;
+  // Fails past max_staleness: a deletion or a revocation may have been missed.
+  absl::Status CheckFresh() const;
+
+  // Chores for a timer.
   absl::Status FinishErasure();
   absl::Status Prune();
 
@@ -108,6 +119,11 @@ class Engine {
   Memory memory_;
   // True at first: the last run may have stopped between an erasure and its purge.
   bool purge_due_ = true;
+  // Set for good once the store has lost writes that memory_ holds.
+  absl::Status diverged_;
+
+  std::unique_ptr<Database> follower_;
+  std::atomic<std::chrono::steady_clock::time_point> fresh_at_;
 
   mutable std::mutex state_mutex_;
   std::shared_ptr<const State> state_ = std::make_shared<State>();

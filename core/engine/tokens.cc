@@ -45,6 +45,16 @@ absl::Status Revoke(Edit& edit, Number number) {
   return edit.Audit(Action::kRevokeToken, 0, number);
 }
 
+absl::Status ReplaceAdmin(Edit& edit, const std::filesystem::path& file) {
+  if (const Number* old = edit.state.live_token_numbers.Find(kAdminName)) {
+    RETURN_IF_ERROR(Revoke(edit, *old));
+  }
+  const std::string secret = NewSecret();
+  RETURN_IF_ERROR(AddToken(edit, {.name = kAdminName, .role = Role::kAdmin}, secret));
+  // Before the commit, so that no crash leaves an admin whose secret nobody has.
+  return WritePrivateFile(file, secret + "\n");
+}
+
 bool HasWorkingAdminBesides(const State& state, Number other) {
   bool found = false;
   state.tokens.ForEach([&](const auto& token) {
@@ -124,19 +134,20 @@ absl::StatusOr<int64_t> RevokeToken(Engine& engine, const Caller& caller, const 
   }));
 }
 
-bool HasWorkingAdmin(const State& state) { return HasWorkingAdminBesides(state, 0); }
+absl::StatusOr<bool> EnsureAdminToken(Engine& engine, const std::filesystem::path& file) {
+  // A start must not need a write: the disk may be full.
+  if (HasWorkingAdminBesides(*engine.state(), 0)) return false;
+  bool made = false;
+  const auto ensure = [&](Edit& edit) {
+    made = !HasWorkingAdminBesides(edit.state, 0);
+    return made ? ReplaceAdmin(edit, file) : absl::OkStatus();
+  };
+  RETURN_IF_ERROR(engine.Write({}, ensure).status());
+  return made;
+}
 
 absl::Status ResetAdminToken(Engine& engine, const std::filesystem::path& file) {
-  const auto reset = [&](Edit& edit) {
-    if (const Number* old = edit.state.live_token_numbers.Find(kAdminName)) {
-      RETURN_IF_ERROR(Revoke(edit, *old));
-    }
-    const std::string secret = NewSecret();
-    RETURN_IF_ERROR(AddToken(edit, {.name = kAdminName, .role = Role::kAdmin}, secret));
-    // Before the commit, so that no crash leaves an admin whose secret nobody has.
-    return WritePrivateFile(file, secret + "\n");
-  };
-  return engine.Write({}, reset).status();
+  return engine.Write({}, [&](Edit& edit) { return ReplaceAdmin(edit, file); }).status();
 }
 
 }  // namespace lintel

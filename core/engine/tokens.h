@@ -26,8 +26,9 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
 // Returns the revision.
 absl::StatusOr<int64_t> RevokeToken(Engine& engine, const Caller& caller, const std::string& name);
 
-// False on the first start, and after a restore.
-bool HasWorkingAdmin(const State& state);
+// On the first start and after a restore no admin token works. This then makes one, as
+// ResetAdminToken does, and returns true.
+absl::StatusOr<bool> EnsureAdminToken(Engine& engine, const std::filesystem::path& file);
 
 // Revokes the token "admin", if there is one, and writes its successor's secret to `file`.
 absl::Status ResetAdminToken(Engine& engine, const std::filesystem::path& file);

@@ -37,8 +37,9 @@ AuditEvent EventFromRow(Row row) {
 int64_t NewEventId() { return ByteReader(RandomBytes(sizeof(int64_t))).Int(); }
 
 absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event) {
+  // After a commit of unknown fate, the same events come again.
   return database.Run(
-      InsertInto(kAuditTable),
+      InsertInto(kAuditTable) + " ON CONFLICT (id) DO NOTHING",
       {++head.last_event, event.id, ToMicros(event.time), static_cast<int64_t>(event.action),
        event.token, event.gallery, event.subject, event.claimed, event.revision,
        static_cast<int64_t>(event.decision), static_cast<int64_t>(event.refusal),
@@ -58,7 +59,8 @@ absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const Audi
     return list.empty() ? "NULL" : list;
   };
   if (query.id) sql += " AND id = " + bind(*query.id);
-  if (query.person) sql += fmt::format(" AND (subject = {0} OR claimed = {0})", bind(*query.person));
+  if (query.person)
+    sql += fmt::format(" AND (subject = {0} OR claimed = {0})", bind(*query.person));
   if (query.tokens) sql += fmt::format(" AND token IN ({})", one_of(*query.tokens));
   if (query.galleries) sql += fmt::format(" AND gallery IN ({})", one_of(*query.galleries));
   if (query.start) sql += " AND time >= " + bind(ToMicros(*query.start));

@@ -130,12 +130,13 @@ absl::StatusOr<BackupInfo> WriteBackup(Database& database, KeyRing& keys, Time n
       return sink(out.Take());
     };
     for (size_t table = 0; table < kBackedUpTables.size(); ++table) {
-      RETURN_IF_ERROR(database.Query(
-          fmt::format("SELECT * FROM {} ORDER BY 1", kBackedUpTables[table].name), {}, [&](Row row) {
-            out.Int(static_cast<int64_t>(table));
-            for (const Value& value : row) WriteValue(out, value);
-            return out.size() < kFrameSize ? absl::OkStatus() : send_frame(0);
-          }));
+      RETURN_IF_ERROR(
+          database.Query(fmt::format("SELECT * FROM {} ORDER BY 1", kBackedUpTables[table].name),
+                         {}, [&](Row row) {
+                           out.Int(static_cast<int64_t>(table));
+                           for (const Value& value : row) WriteValue(out, value);
+                           return out.size() < kFrameSize ? absl::OkStatus() : send_frame(0);
+                         }));
     }
     return send_frame(crypto_secretstream_xchacha20poly1305_TAG_FINAL);
   }));
@@ -158,18 +159,16 @@ absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Ti
   ASSIGN_OR_RETURN(const std::string preamble, ReadExactly(backup, kPreambleSize));
   ASSIGN_OR_RETURN(const BackupInfo info, ParsePreamble(preamble));
   ASSIGN_OR_RETURN(const Key master, keys.Find(info.key_id, "The backup"));
-  RETURN_IF_ERROR(database.InTransaction(Database::Access::kWrite, [&]() -> absl::Status {
-    RETURN_IF_ERROR(CreateTables(database));
-    RETURN_IF_ERROR(RestoreFrames(backup, master, preamble, database));
-    ASSIGN_OR_RETURN(Head head, ReadHead(database));
-    // A backup of a restore that was never confirmed is as old as the first backup.
-    head.unconfirmed_backup_time = head.unconfirmed_backup_time.value_or(info.time);
-    head.last_restored_number = head.last_number;
-    RETURN_IF_ERROR(AppendAudit(
-        database, head,
-        {.id = NewEventId(), .time = now, .action = Action::kRestore, .revision = head.revision}));
-    return WriteHead(database, head);
-  }));
+  RETURN_IF_ERROR(CreateTables(database));
+  RETURN_IF_ERROR(RestoreFrames(backup, master, preamble, database));
+  ASSIGN_OR_RETURN(Head head, ReadHead(database));
+  // A backup of a restore that was never confirmed is as old as the first backup.
+  head.unconfirmed_backup_time = head.unconfirmed_backup_time.value_or(info.time);
+  head.last_restored_number = head.last_number;
+  RETURN_IF_ERROR(AppendAudit(
+      database, head,
+      {.id = NewEventId(), .time = now, .action = Action::kRestore, .revision = head.revision}));
+  RETURN_IF_ERROR(WriteHead(database, head));
   return info;
 }
 

@@ -31,7 +31,7 @@ struct BackupInfo {
 absl::StatusOr<BackupInfo> WriteBackup(Database& database, KeyRing& keys, Time now,
                                        const std::function<absl::Status(std::string_view)>& sink);
 
-// Fills an empty database, marked as awaiting confirmation, or leaves it empty.
+// Fills an empty database, in the caller's transaction, and marks it as awaiting confirmation.
 absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Time now,
                                          Database& database);
 

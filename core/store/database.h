@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -27,8 +28,16 @@ inline std::string_view AsBlob(const Value& value) {
   return std::holds_alternative<std::string_view>(value) ? std::get<std::string_view>(value) : "";
 }
 
-// DATA_LOSS, with the remedy.
+// The failures that both databases have, each with its remedy.
 absl::Status StoreDamaged(std::string_view fault);
+absl::Status StoreBusy();
+absl::Status DiskFull();
+
+struct ColumnTypes {
+  const char* integer;  // 64 bits.
+  const char* real;
+  const char* bytes;
+};
 
 // One connection to an SQL database, for one thread at a time.
 class Database {
@@ -48,11 +57,16 @@ class Database {
   // time, across processes. A successful commit is on disk; a failed one may or may not be.
   virtual absl::Status InTransaction(Access access, const std::function<absl::Status()>& body) = 0;
 
+  // Returns after `patience`, or sooner if another connection may have committed.
+  virtual void AwaitCommit(std::chrono::milliseconds patience) = 0;
+
   // Removes overwritten bytes from the database's files. Fails while a long read needs them.
   virtual absl::Status Purge() = 0;
 
   // Reads the whole database and reports damage.
   virtual absl::Status Check() = 0;
+
+  virtual ColumnTypes column_types() const = 0;
 
   // A further connection to the same database. Safe on any thread.
   virtual absl::StatusOr<std::unique_ptr<Database>> Connect() const = 0;

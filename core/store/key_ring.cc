@@ -25,7 +25,7 @@ absl::StatusOr<Key> KeyRing::Find(std::string_view id, std::string_view user) {
   return FailedPrecondition(
       "KEY_MISSING",
       fmt::format("{} needs the master key {}, but the key file {} {}. Name the right file with "
-                  "--key-file. Nothing was changed.",
+                  "--key-file; replicas all need the same. Nothing was changed.",
                   user, id, file_.string(), keys_.empty() ? "is missing" : "holds other keys"));
 }
 
@@ -42,6 +42,12 @@ absl::StatusOr<Key> KeyRing::After(const Key& current) {
   const std::scoped_lock lock(mutex_);
   ASSIGN_OR_RETURN(const std::string text, Load());
   if (keys_.back() != current) return keys_.back();
+  if (replicated_) {
+    return FailedPrecondition(
+        "KEY_NOT_STAGED",
+        "A key made here would lock the other replicas out. First append the "
+        "same new line, from `openssl rand -hex 32`, to every replica's key file.");
+  }
   return Append(text + "\n");
 }
 
@@ -74,9 +80,9 @@ absl::StatusOr<Key> KeyRing::Append(std::string_view text) {
   // Through a symbolic link, so that the key reaches the place where the operator keeps it.
   std::error_code error;
   const std::filesystem::path target = std::filesystem::weakly_canonical(file_, error);
-  RETURN_IF_ERROR(WritePrivateFile(
-      error ? file_ : target,
-      fmt::format("{}# Key {}\n{}\n", text, KeyId(key), ToHex(AsBytes(key)))));
+  RETURN_IF_ERROR(
+      WritePrivateFile(error ? file_ : target,
+                       fmt::format("{}# Key {}\n{}\n", text, KeyId(key), ToHex(AsBytes(key)))));
   keys_.push_back(key);
   return key;
 }

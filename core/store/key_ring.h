@@ -18,7 +18,9 @@ std::string KeyId(const Key& key);
 // store and a backup each name the one that they need. Thread-safe.
 class KeyRing {
  public:
-  explicit KeyRing(std::filesystem::path file) : file_(std::move(file)) {}
+  // `replicated` means that other servers have copies of the file.
+  explicit KeyRing(std::filesystem::path file, bool replicated = false)
+      : file_(std::move(file)), replicated_(replicated) {}
 
   // Rereads the file for a key that it has not seen. `user` is who needs it, as in "The store".
   absl::StatusOr<Key> Find(std::string_view id, std::string_view user);
@@ -27,7 +29,7 @@ class KeyRing {
   absl::StatusOr<Key> Newest();
 
   // The key to rotate to: the file's last if that is not `current`, otherwise a fresh one, which
-  // is on disk before anything is wrapped with it.
+  // is on disk before anything is wrapped with it. A replicated ring never makes one.
   absl::StatusOr<Key> After(const Key& current);
 
  private:
@@ -36,6 +38,7 @@ class KeyRing {
   absl::StatusOr<Key> Append(std::string_view text);
 
   const std::filesystem::path file_;
+  const bool replicated_;
   std::mutex mutex_;
   std::vector<Key> keys_;
 };

@@ -8,30 +8,30 @@ namespace lintel {
 namespace {
 
 constexpr std::array kTables = {
-    "CREATE TABLE head (format INTEGER NOT NULL, revision INTEGER NOT NULL,"
-    " last_number INTEGER NOT NULL, last_event INTEGER NOT NULL, key_id BLOB NOT NULL,"
-    " unconfirmed_backup_time INTEGER, last_restored_number INTEGER NOT NULL)",
+    "CREATE TABLE head (format {int} NOT NULL, revision {int} NOT NULL,"
+    " last_number {int} NOT NULL, last_event {int} NOT NULL, key_id {bytes} NOT NULL,"
+    " unconfirmed_backup_time {int}, last_restored_number {int} NOT NULL)",
 
     // Rows are only appended or overwritten at the same size, so no page is ever rebalanced and
     // no stale copy of a key is left behind.
-    "CREATE TABLE keys (number INTEGER PRIMARY KEY, wrapped BLOB NOT NULL)",
+    "CREATE TABLE keys (number {int} PRIMARY KEY, wrapped {bytes} NOT NULL)",
 
     // Also the change log, compacted: a row carries the revision that last wrote it, and an
     // erased record stays as a row with nothing sealed.
-    "CREATE TABLE records (number INTEGER PRIMARY KEY, kind INTEGER NOT NULL,"
-    " parent INTEGER NOT NULL, revision INTEGER NOT NULL, sealed BLOB)",
+    "CREATE TABLE records (number {int} PRIMARY KEY, kind {int} NOT NULL,"
+    " parent {int} NOT NULL, revision {int} NOT NULL, sealed {bytes})",
     "CREATE INDEX records_by_revision ON records (revision)",
 
-    "CREATE TABLE requests (id BLOB PRIMARY KEY, digest BLOB NOT NULL, time INTEGER NOT NULL,"
-    " receipt BLOB NOT NULL)",
+    "CREATE TABLE requests (id {bytes} PRIMARY KEY, digest {bytes} NOT NULL, time {int} NOT NULL,"
+    " receipt {bytes} NOT NULL)",
     "CREATE INDEX requests_by_time ON requests (time)",
 
-    "CREATE TABLE audit (sequence INTEGER PRIMARY KEY, id INTEGER NOT NULL, time INTEGER NOT NULL,"
-    " action INTEGER NOT NULL, token INTEGER NOT NULL, gallery INTEGER NOT NULL,"
-    " subject INTEGER NOT NULL, claimed INTEGER NOT NULL, revision INTEGER NOT NULL,"
-    " decision INTEGER NOT NULL, refusal INTEGER NOT NULL, liveness INTEGER NOT NULL,"
-    " score REAL, threshold REAL)",
-    "CREATE INDEX audit_by_id ON audit (id)",
+    "CREATE TABLE audit (sequence {int} PRIMARY KEY, id {int} NOT NULL, time {int} NOT NULL,"
+    " action {int} NOT NULL, token {int} NOT NULL, gallery {int} NOT NULL,"
+    " subject {int} NOT NULL, claimed {int} NOT NULL, revision {int} NOT NULL,"
+    " decision {int} NOT NULL, refusal {int} NOT NULL, liveness {int} NOT NULL,"
+    " score {real}, threshold {real})",
+    "CREATE UNIQUE INDEX audit_by_id ON audit (id)",
     "CREATE INDEX audit_by_time ON audit (time)",
     "CREATE INDEX audit_by_token ON audit (token)",
     "CREATE INDEX audit_by_subject ON audit (subject)",
@@ -52,15 +52,13 @@ absl::Status CheckFormat(Row row) {
 
 }  // namespace
 
-absl::Status StoreDamaged(std::string_view fault) {
-  return DataLoss("STORE_DAMAGED",
-                  fmt::format("The store is damaged: {}. It was left as it is. Restore a backup "
-                              "into an empty folder with `lintel-server restore`.",
-                              fault));
-}
-
 absl::Status CreateTables(Database& database) {
-  for (const char* sql : kTables) RETURN_IF_ERROR(database.Run(sql));
+  const ColumnTypes types = database.column_types();
+  for (const char* sql : kTables) {
+    RETURN_IF_ERROR(
+        database.Run(fmt::format(fmt::runtime(sql), fmt::arg("int", types.integer),
+                                 fmt::arg("real", types.real), fmt::arg("bytes", types.bytes))));
+  }
   return absl::OkStatus();
 }
 
@@ -69,19 +67,20 @@ absl::StatusOr<Head> ReadHead(Database& database) {
   RETURN_IF_ERROR(database.Query("SELECT format FROM head", {}, CheckFormat));
   Head head;
   int rows = 0;
-  RETURN_IF_ERROR(database.Query(
-      "SELECT revision, last_number, last_event, key_id, unconfirmed_backup_time,"
-      " last_restored_number FROM head",
-      {}, [&](Row row) {
-        ++rows;
-        head = {.revision = AsInt(row[0]),
-                .last_number = AsInt(row[1]),
-                .last_event = AsInt(row[2]),
-                .key_id = std::string(AsBlob(row[3])),
-                .last_restored_number = AsInt(row[5])};
-        if (row[4] != Value()) head.unconfirmed_backup_time = FromMicros(AsInt(row[4]));
-        return absl::OkStatus();
-      }));
+  RETURN_IF_ERROR(
+      database.Query("SELECT revision, last_number, last_event, key_id, unconfirmed_backup_time,"
+                     " last_restored_number FROM head",
+                     {}, [&](Row row) {
+                       ++rows;
+                       head = {.revision = AsInt(row[0]),
+                               .last_number = AsInt(row[1]),
+                               .last_event = AsInt(row[2]),
+                               .key_id = std::string(AsBlob(row[3])),
+                               .last_restored_number = AsInt(row[5])};
+                       if (row[4] != Value())
+                         head.unconfirmed_backup_time = FromMicros(AsInt(row[4]));
+                       return absl::OkStatus();
+                     }));
   if (rows != 1) return StoreDamaged("it has no single head row");
   return head;
 }

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include <map>
+#include <thread>
 
 #include "core/base/files.h"
 
@@ -46,7 +47,8 @@ class SqliteDatabase final : public Database {
  public:
   static absl::StatusOr<std::unique_ptr<Database>> Open(const std::filesystem::path& file) {
     auto database = std::make_unique<SqliteDatabase>(file);
-    if (sqlite3_open_v2(file.c_str(), &database->connection_, SQLITE_OPEN_READWRITE, nullptr) != SQLITE_OK) {
+    if (sqlite3_open_v2(file.c_str(), &database->connection_, SQLITE_OPEN_READWRITE, nullptr) !=
+        SQLITE_OK) {
       return database->LastError();
     }
     sqlite3_db_config(database->connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
@@ -95,11 +97,14 @@ class SqliteDatabase final : public Database {
     return Run("COMMIT");
   }
 
+  void AwaitCommit(std::chrono::milliseconds patience) override {
+    std::this_thread::sleep_for(patience);
+  }
+
   absl::Status Purge() override {
     // The pragma, unlike the C call, first opens the log on a connection that has not read yet.
-    return Query("PRAGMA wal_checkpoint(TRUNCATE)", {}, [](Row row) {
-      return AsInt(row[0]) == 0 ? absl::OkStatus() : Busy();
-    });
+    return Query("PRAGMA wal_checkpoint(TRUNCATE)", {},
+                 [](Row row) { return AsInt(row[0]) == 0 ? absl::OkStatus() : StoreBusy(); });
   }
 
   absl::Status Check() override {
@@ -108,22 +113,18 @@ class SqliteDatabase final : public Database {
     });
   }
 
+  ColumnTypes column_types() const override { return {"INTEGER", "REAL", "BLOB"}; }
+
   absl::StatusOr<std::unique_ptr<Database>> Connect() const override { return Open(file_); }
 
  private:
-  static absl::Status Busy() {
-    return Unavailable("STORE_BUSY", "Another reader or writer holds the store. Try again.");
-  }
-
   absl::Status LastError() const {
     const std::string cause = sqlite3_errmsg(connection_);
     switch (sqlite3_errcode(connection_)) {
       case SQLITE_BUSY:
-        return Busy();
+        return StoreBusy();
       case SQLITE_FULL:
-        return ResourceExhausted("DISK_FULL",
-                                 "The server's disk is full, so the change was not stored. Free "
-                                 "some space and try again. Doors keep working.");
+        return DiskFull();
       case SQLITE_CONSTRAINT:
       case SQLITE_CORRUPT:
       case SQLITE_ERROR:  // Our statements are right, so a table or column is gone.
@@ -164,12 +165,14 @@ absl::Status CreateSqlite(const std::filesystem::path& file,
   RETURN_IF_ERROR(WritePrivateFile(draft, ""));
   {
     ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, OpenSqlite(draft));
-    RETURN_IF_ERROR(fill(*database));
+    RETURN_IF_ERROR(
+        database->InTransaction(Database::Access::kWrite, [&] { return fill(*database); }));
     RETURN_IF_ERROR(database->Run("PRAGMA journal_mode = WAL"));
   }
   // The log of a store that was removed by hand would be replayed into this one.
   std::error_code ignored;
-  for (const char* suffix : {"-wal", "-shm"}) std::filesystem::remove(file.string() + suffix, ignored);
+  for (const char* suffix : {"-wal", "-shm"})
+    std::filesystem::remove(file.string() + suffix, ignored);
   return RenameDurably(draft, file);
 }
 

@@ -39,13 +39,11 @@ absl::StatusOr<Key> Unwrap(const Key& master, Number number, std::string_view wr
 
 absl::Status Transaction::CreateStore(Database& database, KeyRing& keys) {
   ASSIGN_OR_RETURN(const Key master, keys.Newest());
-  return database.InTransaction(Database::Access::kWrite, [&] {
-    RETURN_IF_ERROR(CreateTables(database));
-    RETURN_IF_ERROR(database.Run("INSERT INTO head VALUES ($1, 0, $2, 0, $3, NULL, 0)",
-                                 {kStoreFormat, kSiteNumber, KeyId(master)}));
-    return database.Run(InsertInto(kKeysTable),
-                        {kSiteNumber, Wrap(master, kSiteNumber, RandomKey())});
-  });
+  RETURN_IF_ERROR(CreateTables(database));
+  RETURN_IF_ERROR(database.Run("INSERT INTO head VALUES ($1, 0, $2, 0, $3, NULL, 0)",
+                               {kStoreFormat, kSiteNumber, KeyId(master)}));
+  return database.Run(InsertInto(kKeysTable),
+                      {kSiteNumber, Wrap(master, kSiteNumber, RandomKey())});
 }
 
 Transaction::Transaction(Database& database, KeyRing& keys, Head head, const Key& master)
@@ -87,7 +85,14 @@ absl::StatusOr<Change> Transaction::Open(Row row) const {
 
 absl::Status Transaction::ReadChanges(int64_t revision, const ChangeHandler& handler) {
   if (revision == head_.revision) return absl::OkStatus();
-  if (revision > head_.revision) return StoreDamaged("it has gone back to an earlier revision");
+  if (revision > head_.revision) {
+    return DataLoss(
+        "STORE_WENT_BACK",
+        fmt::format("The store is at revision {}, and this server has seen {}: it was "
+                    "restored or failed over, and has lost writes. Start the server again, "
+                    "and repeat the deletions and revocations since then.",
+                    head_.revision, revision));
+  }
   int64_t rows = 0;
   const RowHandler on_row = [&](Row row) -> absl::Status {
     ++rows;
@@ -134,7 +139,8 @@ absl::StatusOr<Number> Transaction::Add(RecordKind kind, Number parent, std::str
   const RecordId id{++head_.last_number, kind, parent};
   const Key key = RandomKey();
   const int64_t revision = NewRevision();
-  RETURN_IF_ERROR(database_.Run(InsertInto(kKeysTable), {id.number, Wrap(master_, id.number, key)}));
+  RETURN_IF_ERROR(
+      database_.Run(InsertInto(kKeysTable), {id.number, Wrap(master_, id.number, key)}));
   RETURN_IF_ERROR(database_.Run(InsertInto(kRecordsTable),
                                 {id.number, static_cast<int64_t>(kind), parent, revision,
                                  Seal(key, RecordContext(id, revision), body)}));
@@ -145,17 +151,20 @@ absl::StatusOr<Number> Transaction::Add(RecordKind kind, Number parent, std::str
 absl::Status Transaction::Replace(const RecordId& id, std::string body) {
   ASSIGN_OR_RETURN(const Key key, KeyOf(id.number));
   const int64_t revision = NewRevision();
-  RETURN_IF_ERROR(database_.Run("UPDATE records SET revision = $2, sealed = $3 WHERE number = $1",
-                                {id.number, revision, Seal(key, RecordContext(id, revision), body)}));
+  RETURN_IF_ERROR(
+      database_.Run("UPDATE records SET revision = $2, sealed = $3 WHERE number = $1",
+                    {id.number, revision, Seal(key, RecordContext(id, revision), body)}));
   changes_.push_back({id, std::move(body)});
   return absl::OkStatus();
 }
 
 absl::Status Transaction::Erase(const RecordId& id) {
-  const char* which = id.kind == RecordKind::kGallery ? "number = $1 OR parent = $1" : "number = $1";
+  const char* which =
+      id.kind == RecordKind::kGallery ? "number = $1 OR parent = $1" : "number = $1";
   RETURN_IF_ERROR(database_.Run(
-      fmt::format("UPDATE keys SET wrapped = $2 WHERE number IN (SELECT number FROM records WHERE {})",
-                  which),
+      fmt::format(
+          "UPDATE keys SET wrapped = $2 WHERE number IN (SELECT number FROM records WHERE {})",
+          which),
       {id.number, kErasedKey}));
   RETURN_IF_ERROR(
       database_.Run(fmt::format("UPDATE records SET revision = $2, sealed = NULL WHERE {}", which),

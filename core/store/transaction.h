@@ -39,7 +39,7 @@ struct PastRequest {
 // which the master key wraps; the store does not know what a record holds.
 class Transaction {
  public:
-  // Sets up an empty database under the ring's newest key.
+  // Sets up an empty database under the ring's newest key, in the caller's transaction.
   static absl::Status CreateStore(Database& database, KeyRing& keys);
 
   // Run `body` in a transaction. Write commits if it succeeds; see Database::InTransaction.
