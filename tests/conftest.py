@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

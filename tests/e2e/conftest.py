@@ -1,7 +1,9 @@
 import itertools
 
 import pytest
+from crops import make_site
 from harness import MODELS, Server
+from postgres import Postgres
 
 GALLERY_NUMBERS = itertools.count()
 
@@ -24,9 +26,40 @@ def new_server(tmp_path):
         servers.append(Server(tmp_path / f"server-{len(servers)}", *flags, **options))
         return servers[-1]
 
+    make.made = servers
     yield make
     for server in servers:
         server.close()
+
+
+@pytest.fixture(scope="session")
+def postgres_cluster():
+    cluster = Postgres()
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture
+def postgres(postgres_cluster):
+    postgres_cluster.in_use = 0
+    return postgres_cluster
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request):
+    """Gives the flags for a new, empty store. A test that uses it runs on both kinds."""
+    if request.param == "sqlite":
+        return lambda: ()
+    cluster = request.getfixturevalue("postgres")
+    return lambda: ("--store", cluster.new_database())
+
+
+@pytest.fixture
+def site(new_server, store):
+    """A running server of the test's own, whose gallery "site" holds crops.RESIDENTS."""
+    started = new_server(*store()).start()
+    make_site(started.admin)
+    return started
 
 
 @pytest.fixture(scope="session")

@@ -1,19 +1,24 @@
 """Starts the built server on loopback and calls it as an outside client would."""
 
+import contextlib
 import functools
 import json
 import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 import grpc
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+sqlite_only = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("LINTEL_BUILD", "build")
@@ -110,7 +115,7 @@ class Client:
     def __init__(self, channel, token):
         self.channel, self.token = channel, token
 
-    def stub(self, method):
+    def stub(self, method, wait=True):
         """The bare gRPC callable, with this client's token and a deadline."""
         about = METHODS[method]
         kind = "_".join(
@@ -123,7 +128,11 @@ class Client:
             message_factory.GetMessageClass(about.output_type).FromString,
         )
         metadata = [("authorization", f"Bearer {self.token}")] if self.token else []
-        return functools.partial(stub, metadata=metadata, timeout=120)
+        return functools.partial(stub if wait else stub.future, metadata=metadata, timeout=120)
+
+    def begin(self, method, timeout=120, **fields):
+        """Starts a unary call and returns its future."""
+        return self.stub(method, wait=False)(request_for(method, **fields), timeout=timeout)
 
     def __getattr__(self, method):
         if method not in METHODS:
@@ -183,6 +192,9 @@ class Server:
             # Another test may have taken a port since it was chosen.
             assert self.log()[-1].get("reason") == "CANNOT_LISTEN", self.log_file.read_text()
             self.port, self.metrics_port = free_port(), free_port()
+        return self.attach()
+
+    def attach(self):
         self.channel = self.connect()
         self.admin = self.client(self.token_file.read_text().strip())
         return self
@@ -207,11 +219,26 @@ class Server:
         token = {"name": name, "role": f"ROLE_{role}", **fields}
         return self.client(self.admin.CreateToken(token=token).secret)
 
+    def query(self, sql):
+        """Reads or changes the store behind the server's back."""
+        with contextlib.closing(sqlite3.connect(self.data_dir / "lintel.db")) as store, store:
+            return store.execute(sql).fetchall()
+
+    def run(self, *command):
+        """Runs another of lintel-server's commands on this server's folder."""
+        return subprocess.run([*self.command(), *command], capture_output=True, text=True)
+
+    def metrics(self):
+        """Each series, such as 'lintel_queue_depth{queue="door"}', and its value."""
+        with urllib.request.urlopen(f"http://127.0.0.1:{self.metrics_port}/metrics") as page:
+            lines = [line.rsplit(" ", 1) for line in page.read().decode().splitlines()]
+        return {series: float(value) for series, value in lines if series[0] != "#"}
+
     def stop(self):
         """A graceful stop, which must succeed. Under a sanitizer this is where a leak shows."""
+        self.channel.close()
         self.process.send_signal(signal.SIGTERM)
         assert self.process.wait(60) == 0, self.log_file.read_text()
-        self.channel.close()
 
     def kill(self):
         self.process.kill()

@@ -25,8 +25,8 @@ std::string ReadFile(const std::filesystem::path& path) {
   return std::move(bytes).str();
 }
 
-TempFolder::TempFolder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "lintel-test-XXXXXX";
+TempFolder::TempFolder(const std::filesystem::path& parent) {
+  std::string pattern = parent / "lintel-test-XXXXXX";
   LINTEL_CHECK(mkdtemp(pattern.data()) != nullptr);
   path_ = pattern;
 }

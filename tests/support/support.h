@@ -20,7 +20,7 @@ std::string ReadFile(const std::filesystem::path& path);
 // An empty folder that is removed with this object.
 class TempFolder {
  public:
-  TempFolder();
+  explicit TempFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
   ~TempFolder();
   TempFolder(const TempFolder&) = delete;
   TempFolder& operator=(const TempFolder&) = delete;

@@ -1,0 +1,80 @@
+#include "core/engine/approach.h"
+
+#include "tests/core/engine/site.h"
+
+namespace lintel::testing {
+namespace {
+
+// Plays a camera, a character a frame, and writes under each frame what was judged there.
+//   Frames: A or B a usable face, _ none, d too dark, p a print, . a pause, | the caller's end.
+//   Judged: the number of frames searched, or D too dark, P a print, T too brief.
+std::string Play(std::string_view frames) {
+  static Site site(InstalledModels());
+  const std::map<char, Refusal> refusals = {
+      {'_', Refusal::kNoFace}, {'d', Refusal::kTooDark}, {'p', Refusal::kSpoofSuspected}};
+  const std::map<Refusal, char> letters = {
+      {Refusal::kTooDark, 'D'}, {Refusal::kSpoofSuspected, 'P'}, {Refusal::kApproachTooBrief, 'T'}};
+  ApproachTracker tracker;
+  Time time = site.now;
+  std::string judged;
+  for (const char frame : frames) {
+    time += std::chrono::milliseconds(frame == '.' ? 2100 : 100);
+    std::optional<ApproachTracker::Case> approach;
+    if (frame == '|') {
+      approach = tracker.End(time);
+    } else if (refusals.contains(frame)) {
+      approach = tracker.Add({site.gallery(), {.refusal = refusals.at(frame)}}, time);
+    } else if (frame != '.') {
+      const Template face = site.Face(frame, static_cast<int>(judged.size()));
+      approach = tracker.Add({site.gallery(), {.features = face}}, time);
+    }
+    if (!approach) {
+      judged += ' ';
+    } else if (const Refusal refusal = approach->sighting.reading.refusal;
+               refusal != Refusal::kNone) {
+      judged += letters.at(refusal);
+    } else {
+      judged += std::to_string(approach->probes.size());
+    }
+  }
+  return judged;
+}
+
+TEST(ApproachTracker, JudgesEachApproachOnce) {
+  SKIP_WITHOUT_EMBEDDER();
+  // clang-format off
+  for (const auto& [frames, judged] : std::vector<std::pair<const char*, const char*>>{
+      // However long somebody stays, blinks out of view or dims.
+      {"AAAAAAA__AAAddAAA|",
+       "  3               "},
+      // They come back, pause, or the caller says so.
+      {"AAA___AAA.AAA|AAA",
+       "  3     3   3   3"},
+      // The next person in the queue, with no gap. A stray frame is nobody new.
+      {"AAABABBABBBBBB",
+       "  3       3   "},
+      // Two people's frames are never averaged.
+      {"AABBB",
+       "    3"},
+      // Poor frames wait for better ones, and are the verdict if none come.
+      {"ddAdAA___dd___d|",
+       "     3       D D"},
+      // Nobody is admitted after they have left.
+      {"AA___A_|A.|",
+       "    T  T  T"},
+      // Cut short while still there.
+      {"A|AA|___|",
+       " 1  2    "},
+      // A print cannot wait for lucky frames, and one false alarm is forgiven.
+      {"pApAAAA___ApAA|pA|",
+       "  P          3   P"},
+      // Nor can it follow a member in.
+      {"AAABpBpBpB",
+       "  3       "}}) {
+    EXPECT_EQ(Play(frames), judged) << frames;
+  }
+  // clang-format on
+}
+
+}  // namespace
+}  // namespace lintel::testing

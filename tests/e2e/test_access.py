@@ -1,0 +1,187 @@
+import time
+
+import grpc
+import pytest
+from crops import RESIDENTS, admitted, crop, make_site
+from harness import METHODS, Server, name_of, reason_of, refused, request_for
+
+DOOR, ENROLLER, AUDITOR = "DOOR", "ENROLLER", "AUDITOR"
+ONE_GALLERY, WHOLE_SERVER, FILTERED = "one gallery", "whole server", "filtered"
+
+# Who may call each RPC besides an admin, and what it reaches.
+RIGHTS = {
+    "Identify": ({DOOR}, ONE_GALLERY),
+    "Verify": ({DOOR}, ONE_GALLERY),
+    "IdentifyStream": ({DOOR}, ONE_GALLERY),
+    "Enroll": ({ENROLLER}, ONE_GALLERY),
+    "AddGeneric": ({ENROLLER}, ONE_GALLERY),
+    "GetPerson": ({ENROLLER, AUDITOR}, ONE_GALLERY),
+    "ListPeople": ({ENROLLER, AUDITOR}, ONE_GALLERY),
+    "UpdatePerson": ({ENROLLER}, ONE_GALLERY),
+    "DeletePerson": ({ENROLLER}, ONE_GALLERY),
+    "ExportPerson": (set(), ONE_GALLERY),
+    "ListGenericSubjects": ({ENROLLER, AUDITOR}, ONE_GALLERY),
+    "DeleteGenericSubject": ({ENROLLER}, ONE_GALLERY),
+    "CreateGallery": (set(), ONE_GALLERY),
+    "GetGallery": ({ENROLLER, AUDITOR}, ONE_GALLERY),
+    "ListGalleries": ({ENROLLER, AUDITOR}, FILTERED),
+    "UpdateGallery": (set(), ONE_GALLERY),
+    "DeleteGallery": (set(), ONE_GALLERY),
+    "SwapGalleries": (set(), ONE_GALLERY),
+    "CreateToken": (set(), WHOLE_SERVER),
+    "ListTokens": ({AUDITOR}, WHOLE_SERVER),
+    "RevokeToken": (set(), WHOLE_SERVER),
+    "ListAuditEvents": ({AUDITOR}, FILTERED),
+    "WatchAuditEvents": ({AUDITOR}, FILTERED),
+    "Backup": (set(), WHOLE_SERVER),
+    "ConfirmRestore": (set(), WHOLE_SERVER),
+    "RotateKey": (set(), WHOLE_SERVER),
+    "GetServerInfo": ({ENROLLER, AUDITOR}, FILTERED),
+}
+
+
+@pytest.fixture(scope="module")
+def callers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("access")
+    server = Server(folder, "--models-dir", folder / "no-models").start()
+    make_site(server.admin)
+    clients = {role: server.new_token(role, role) for role in (DOOR, ENROLLER, AUDITOR, "ADMIN")}
+    clients["bound"] = server.new_token("bound", "ADMIN", gallery_ids=["site"])
+    clients["revoked"] = server.new_token("revoked", "ADMIN")
+    server.admin.RevokeToken(name="revoked")
+    clients["none"] = server.client(None)
+    clients["wrong"] = server.client(server.admin.token[:-1] + "x")
+    yield clients
+    server.close()
+
+
+def denial(client, method):
+    """How an empty request, which is for the gallery "default", is denied; or None."""
+    about, request = METHODS[method], request_for(method)
+    try:
+        reply = client.stub(method)(iter([request]) if about.client_streaming else request)
+        if about.server_streaming:
+            next(reply)
+            reply.cancel()
+    except grpc.RpcError as error:
+        if error.code().name in ("UNAUTHENTICATED", "PERMISSION_DENIED"):
+            return error.code().name, reason_of(error)
+        assert error.code().name in ("INVALID_ARGUMENT", "NOT_FOUND", "FAILED_PRECONDITION")
+    return None
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_rpc_against_every_caller(callers, method):
+    assert method in RIGHTS, "decide who may call this RPC, and add it to RIGHTS"
+    roles, reach = RIGHTS[method]
+    wrong_role = ("PERMISSION_DENIED", "ROLE_FORBIDDEN")
+    assert {name: denial(client, method) for name, client in callers.items()} == {
+        **{role: None if role in roles else wrong_role for role in (DOOR, ENROLLER, AUDITOR)},
+        "ADMIN": None,
+        "bound": None if reach == FILTERED else ("PERMISSION_DENIED", "GALLERY_FORBIDDEN"),
+        "none": ("UNAUTHENTICATED", "TOKEN_MISSING"),
+        "wrong": ("UNAUTHENTICATED", "TOKEN_INVALID"),
+        "revoked": ("UNAUTHENTICATED", "TOKEN_REVOKED"),
+    }
+
+
+def test_a_bound_token_sees_only_its_galleries(site):
+    make_site(site.admin, "other")
+    bound = site.new_token("bound", "ADMIN", gallery_ids=["site"])
+    assert [gallery.gallery_id for gallery in bound.ListGalleries().galleries] == ["site"]
+    assert {event.gallery_id for event in bound.ListAuditEvents().events} == {"site"}
+    forbidden = ("PERMISSION_DENIED", "GALLERY_FORBIDDEN")
+    refused(*forbidden, bound.ListAuditEvents, filter={"gallery_id": "other"})
+    refused(*forbidden, bound.ListAuditEvents, filter={"person_id": RESIDENTS[0]})
+    refused(*forbidden, bound.SwapGalleries, gallery_id="site", other_gallery_id="other")
+
+
+def test_a_door_learns_nothing_from_a_refusal(site):
+    door = site.new_token("door", DOOR)
+    stranger = {"gallery_id": "site", "image": crop("stranger")}
+    assert site.admin.Identify(**stranger).HasField("score")
+    replies = [
+        door.Identify(**stranger),
+        door.Verify(person_id=RESIDENTS[0], **stranger),
+        door.Verify(person_id="not enrolled", **stranger),
+        door.Identify(gallery_id="site", image=crop(RESIDENTS[0]), required_labels={"a": "b"}),
+    ]
+    for reply in replies:
+        told = {field.name for field, _ in reply.ListFields()}
+        assert told == {
+            "decision",
+            "reason",
+            "prompt",
+            "remedy",
+            "liveness",
+            "revision",
+            "event_id",
+        }
+    assert replies[1].reason == replies[2].reason
+    refused(
+        "PERMISSION_DENIED", "CANDIDATES_FORBIDDEN", door.Identify, max_candidates=1, **stranger
+    )
+
+
+def test_a_doors_label_holds_whatever_it_asks(site):
+    person = RESIDENTS[0]
+    site.admin.UpdatePerson(
+        gallery_id="site", person={"person_id": person, "labels": {"lab": "no"}}
+    )
+    door = site.new_token("lab", DOOR, required_labels={"lab": "yes"})
+    assert admitted(door, person, required_labels={"lab": "no"}) == ""
+    site.admin.UpdatePerson(
+        gallery_id="site", person={"person_id": person, "labels": {"lab": "yes"}}
+    )
+    assert admitted(door, person) == person
+
+
+def test_a_door_is_rate_limited_in_calls_and_streams_alike(site):
+    door, other = (site.new_token(name, DOOR, searches_per_minute=1) for name in ("door", "other"))
+    assert admitted(door, RESIDENTS[0]) == RESIDENTS[0]
+    refused("RESOURCE_EXHAUSTED", "RATE_LIMITED", admitted, door, RESIDENTS[0])
+    frame = request_for("IdentifyStream", gallery_id="site", image=crop("x"), end_of_approach=True)
+    refused("RESOURCE_EXHAUSTED", "RATE_LIMITED", next, door.stub("IdentifyStream")(iter([frame])))
+    assert admitted(other, RESIDENTS[0]) == RESIDENTS[0]
+    assert (
+        site.new_token("plain", DOOR)
+        and site.admin.ListTokens().tokens[-1].searches_per_minute == 300
+    )
+
+
+def test_an_exempt_door_skips_liveness_and_says_so(site):
+    site.admin.UpdateGallery(gallery_id="site", options={"liveness": "LIVENESS_REQUIRED"})
+    request = {"gallery_id": "site", "image": crop(RESIDENTS[0], 1)}
+    assert name_of(site.new_token("plain", DOOR).Identify(**request), "decision") == "NOT_LIVE"
+    reply = site.new_token("infrared", DOOR, liveness_exempt=True).Identify(**request)
+    assert (reply.person_id, name_of(reply, "liveness")) == (RESIDENTS[0], "EXEMPT")
+    (event,) = site.admin.ListAuditEvents(filter={"event_id": reply.event_id}).events
+    assert (event.token_name, name_of(event, "liveness")) == ("infrared", "EXEMPT")
+
+
+def test_revocation_ends_idle_streams(site):
+    def one_frame_then_silence():
+        yield request_for("IdentifyStream", gallery_id="site", image=crop("x"))
+        time.sleep(120)
+
+    frames = site.new_token("door", DOOR).stub("IdentifyStream")(one_frame_then_silence())
+    events = site.new_token("desk", AUDITOR).WatchAuditEvents()
+    for name, stream in (("door", frames), ("desk", events)):
+        next(stream)
+        site.admin.RevokeToken(name=name)
+        refused("UNAUTHENTICATED", "TOKEN_REVOKED", list, stream)
+
+
+def test_token_names_and_the_last_admin(site):
+    refused("FAILED_PRECONDITION", "LAST_ADMIN_TOKEN", site.admin.RevokeToken, name="admin")
+    old = site.new_token("door", DOOR)
+    refused("ALREADY_EXISTS", "TOKEN_EXISTS", site.new_token, "door", DOOR)
+    refused("NOT_FOUND", "GALLERY_NOT_FOUND", site.new_token, "typo", DOOR, gallery_ids=["sight"])
+    refused(
+        "INVALID_ARGUMENT", "INVALID_FIELD", site.new_token, "desk", AUDITOR, liveness_exempt=True
+    )
+    site.admin.RevokeToken(name="door")
+    new = site.new_token("door", DOOR)
+    site.restart()
+    refused("UNAUTHENTICATED", "TOKEN_REVOKED", admitted, site.client(old.token), RESIDENTS[0])
+    assert admitted(site.client(new.token), RESIDENTS[0]) == RESIDENTS[0]

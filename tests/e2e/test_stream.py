@@ -1,0 +1,85 @@
+import queue
+
+import pytest
+from crops import RESIDENTS, crop
+from harness import name_of, photo_set, refused, request_for, sqlite_only
+from pictures import empty_room
+
+
+def in_step(client, gallery, images, **fields):
+    """Sends each frame once the last is answered, and returns every reply's result."""
+    outbox = queue.SimpleQueue()
+    replies = client.stub("IdentifyStream")(iter(outbox.get, None))
+    results = []
+    for number, image in enumerate(images):
+        frame = {"gallery_id": gallery, "image": image, "frame_id": number, **fields}
+        outbox.put(request_for("IdentifyStream", **frame))
+        reply = next(replies)
+        assert (reply.frame_id, reply.frames_dropped) == (number, 0)
+        results.append(reply.result)
+    outbox.put(None)
+    return results + [reply.result for reply in replies]
+
+
+def decisions(results):
+    return [
+        (name_of(result, "decision"), result.person_id) for result in results if result.decision
+    ]
+
+
+def test_each_approach_gets_one_decision(server, new_gallery):
+    live, prints = photo_set("webcam"), photo_set("webcam-prints")
+    gallery = new_gallery(liveness="LIVENESS_REQUIRED")
+    for person in ("0002", "0010"):
+        server.admin.Enroll(gallery_id=gallery, person_id=person, image=live[person][0])
+    gap = [empty_room()] * 3
+    camera = [
+        *gap, *live["0002"][1:7],
+        *live["0012"][:6],  # Close behind.
+        *gap, *prints["0010"][:4],
+        *gap, *live["0010"][1:3],  # The stream closes on them.
+    ]  # fmt: skip
+    results = in_step(server.admin, gallery, camera)
+    assert decisions(results) == [
+        ("MATCH", "0002"),
+        ("NO_MATCH", ""),
+        ("NOT_LIVE", ""),
+        ("MATCH", "0010"),
+    ]
+    assert results[0].prompt == "Look at the camera."
+    assert not [result for result in results if result.person_id and not result.decision]
+    audited = server.admin.ListAuditEvents(filter={"gallery_id": gallery}, page_size=4).events
+    assert [event.event_id for event in reversed(audited)] == [
+        r.event_id for r in results if r.event_id
+    ]
+
+
+@sqlite_only
+def test_the_score_is_the_mean_of_the_frames(site):
+    frames = [crop(RESIDENTS[0], shot) for shot in range(3)]
+    alone = [site.admin.Identify(gallery_id="site", image=image).score for image in frames]
+    assert in_step(site.admin, "site", frames)[-1].score == pytest.approx(sum(alone) / 3, abs=1e-5)
+    barred = in_step(site.admin, "site", frames, required_labels={"lab": "yes"})
+    assert decisions(barred) == [("NOT_PERMITTED", "")]
+
+
+@sqlite_only
+def test_a_flood_drops_stale_frames_but_no_end_of_an_approach(site):
+    def frames():
+        for person in RESIDENTS[:3]:
+            frame = {"gallery_id": "site", "image": crop(person)}
+            yield from [request_for("IdentifyStream", **frame)] * 300
+            yield request_for("IdentifyStream", **frame, end_of_approach=True)
+
+    replies = list(site.admin.stub("IdentifyStream")(frames()))
+    assert len(replies) + sum(reply.frames_dropped for reply in replies) == 903
+    assert decisions(reply.result for reply in replies) == [("MATCH", p) for p in RESIDENTS[:3]]
+
+
+@sqlite_only
+def test_a_token_holds_a_bounded_number_of_streams(site):
+    watches = [site.admin.WatchAuditEvents() for _ in range(8)]
+    for watch in watches:
+        next(watch)
+    refused("RESOURCE_EXHAUSTED", "TOO_MANY_STREAMS", in_step, site.admin, "site", [crop("x")])
+    assert in_step(site.new_token("door", "DOOR"), "site", [crop("x")])

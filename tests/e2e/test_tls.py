@@ -1,0 +1,104 @@
+import socket
+import ssl
+import subprocess
+import urllib.request
+
+import grpc
+import pytest
+from harness import Client, eventually, program
+
+
+def issue(folder, name, authority=None):
+    """Makes a certificate for 127.0.0.1, signed by `authority` or by itself."""
+    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
+    signer = ["-CA", authority[0], "-CAkey", authority[1]] if authority else []
+    subprocess.run(
+        [
+            *(program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", *signer),
+            *("-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"),
+            *("-out", certificate, "-keyout", key),
+        ],
+        check=True,
+        capture_output=True,
+    )
+    return certificate, key
+
+
+def answers(server, ca=None, certificate=None, key=None):
+    """Whether a new connection, in plaintext unless a CA is given, gets an answer."""
+    files = [file and file.read_bytes() for file in (ca, key, certificate)]
+    with server.connect(ca and grpc.ssl_channel_credentials(*files)) as channel:
+        try:
+            return bool(Client(channel, server.admin.token).GetServerInfo().version)
+        except grpc.RpcError as error:
+            assert error.code() == grpc.StatusCode.UNAVAILABLE
+            return False
+
+
+def handshake(server, ca, name):
+    context = ssl.create_default_context(cafile=ca)
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    context.set_alpn_protocols(["h2"])
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        context.wrap_socket(connection, server_hostname=name).close()
+
+
+def test_any_address_but_loopback_speaks_tls(new_server):
+    server = new_server(host="0.0.0.0").start()
+    ca = server.data_dir / "tls/ca.crt"
+    assert any(line.get("ca") == str(ca) for line in server.log())
+    assert answers(server, ca)
+    assert not answers(server)
+    with pytest.raises(OSError):
+        server.metrics()
+    url = f"https://127.0.0.1:{server.metrics_port}/metrics"
+
+    def metrics():
+        with urllib.request.urlopen(url, context=ssl.create_default_context(cafile=ca)) as page:
+            return page.read()
+
+    eventually(lambda: b"\nlintel_certificate_expiry_timestamp_seconds " in metrics())
+
+
+def test_new_names_come_under_the_same_ca(new_server, tmp_path):
+    server = new_server("--tls-name", "old.example").start()
+    trusted = tmp_path / "trusted.crt"
+    trusted.write_bytes((server.data_dir / "tls/ca.crt").read_bytes())
+    handshake(server, trusted, "old.example")
+    server.flags += ["--tls-name", "new.example,10.1.2.3"]
+    with pytest.raises(ssl.SSLCertVerificationError):
+        handshake(server, trusted, "new.example")
+    server.restart()
+    for name in ("new.example", "10.1.2.3"):
+        handshake(server, trusted, name)
+
+
+def test_plaintext_off_loopback_takes_a_flag(new_server):
+    server = new_server("--plaintext", host="0.0.0.0").start()
+    assert answers(server)
+    assert server.metrics()["lintel_revision"] > 0
+
+
+def test_certificates_reload_without_a_restart(new_server, tmp_path):
+    certificate, key = issue(tmp_path, "server")
+    server = new_server("--tls-cert", certificate, "--tls-key", key).start()
+    first = tmp_path / "first.crt"
+    first.write_bytes(certificate.read_bytes())
+    assert answers(server, first)
+    issue(tmp_path, "server")
+    eventually(lambda: answers(server, certificate))
+    assert not answers(server, first)
+
+
+def test_client_certificates_can_be_required(new_server, tmp_path):
+    terminals = issue(tmp_path, "terminals")
+    server = new_server("--tls-client-ca", terminals[0]).start()
+    ca = server.data_dir / "tls/ca.crt"
+    assert answers(server, ca, *issue(tmp_path, "door", terminals))
+    assert not answers(server, ca, *issue(tmp_path, "outsider"))
+    assert not answers(server, ca)
+
+
+def test_a_key_that_does_not_fit_stops_the_start(new_server, tmp_path):
+    flags = ("--tls-cert", issue(tmp_path, "one")[0], "--tls-key", issue(tmp_path, "two")[1])
+    assert new_server(*flags).fails_to_start()["reason"] == "TLS_FILE_INVALID"
