@@ -3,6 +3,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include <algorithm>
+#include <array>
+#include <numbers>
 #include <vector>
 
 #include "core/base/error.h"
@@ -111,6 +113,27 @@ cv::Mat Resized(const cv::Mat& image, cv::Size size) {
   cv::Mat resized;
   cv::resize(source, resized, size, 0, 0, cv::INTER_LINEAR);
   return resized;
+}
+
+int QuarterTurnsToUpright(const Landmarks& landmarks) {
+  const float angle = std::arg(FitSimilarity(landmarks, FrontalLandmarks({}, 1)).factor);
+  return (cvRound(angle / (std::numbers::pi / 2)) + 4) % 4;
+}
+
+cv::Mat Turned(const cv::Mat& image, int quarter_turns) {
+  if (quarter_turns == 0) return image;
+  constexpr std::array kTurns = {cv::ROTATE_90_CLOCKWISE, cv::ROTATE_180,
+                                 cv::ROTATE_90_COUNTERCLOCKWISE};
+  cv::Mat turned;
+  cv::rotate(image, turned, kTurns.at(quarter_turns - 1));
+  return turned;
+}
+
+Similarity TurnOf(cv::Size image, int quarter_turns) {
+  const cv::Point2f centre = cv::Point2f(image.width - 1, image.height - 1) / 2;
+  return SimilarityThrough(centre,
+                           quarter_turns % 2 == 0 ? centre : cv::Point2f(centre.y, centre.x),
+                           std::polar(1.0F, quarter_turns * std::numbers::pi_v<float> / 2));
 }
 
 }  // namespace lintel

@@ -37,4 +37,12 @@ cv::Mat Warp(const cv::Mat& image, Similarity transform, cv::Size size, cv::Bord
 // The whole image at another size, with the same care for shrinking.
 cv::Mat Resized(const cv::Mat& image, cv::Size size);
 
+// The clockwise quarter turns, 0 to 3, that bring a face nearest to upright.
+int QuarterTurnsToUpright(const Landmarks& landmarks);
+
+cv::Mat Turned(const cv::Mat& image, int quarter_turns);
+
+// Where Turned takes the pixels of an image of that size.
+Similarity TurnOf(cv::Size image, int quarter_turns);
+
 }  // namespace lintel

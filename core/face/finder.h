@@ -4,7 +4,6 @@
 #include <opencv2/core/mat.hpp>
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "core/face/face.h"
@@ -16,9 +15,8 @@ namespace lintel {
 //
 // The detector runs at three fixed sizes, whatever the image's:
 //   glance    the whole image, small. It sees any face that is near a door's camera.
-//   search    the whole image, larger. Only for a large image in which the glance saw no near face.
-//   close-up  one face, upright and at a standard size, and its mirror image. This makes the
-//             landmarks independent of the face's size and tilt, and exposes false detections.
+//   search    the whole image, larger, only if the glance saw no near face.
+//   close-up  each face in the foreground; see close_up.h.
 class FaceFinder {
  public:
   static absl::StatusOr<std::shared_ptr<const FaceFinder>> Load(const Manifest& yunet, int callers);
@@ -27,8 +25,8 @@ class FaceFinder {
   absl::StatusOr<std::vector<Face>> Find(const cv::Mat& bgr) const;
 
  private:
+  absl::StatusOr<std::vector<Face>> Scan(const cv::Mat& bgr) const;
   absl::StatusOr<std::vector<Face>> Examine(const cv::Mat& bgr, std::vector<Face> candidates) const;
-  absl::StatusOr<std::optional<Face>> Confirm(const cv::Mat& bgr, const Face& candidate) const;
 
   std::unique_ptr<const Network> glance_;
   std::unique_ptr<const Network> search_;

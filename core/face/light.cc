@@ -11,9 +11,28 @@ namespace {
 
 constexpr double kWantedHighlight = 220;
 constexpr double kWantedMedian = 110;
-// Beyond these there is only noise to amplify.
 constexpr double kMostGain = 28;
-constexpr double kLeastGamma = 0.3;
+constexpr double kDaylightHighlight = 200;
+constexpr double kMostColourGain = 2;
+
+cv::Mat Brightened(const cv::Mat& bgr, const cv::Mat& metered, double unburnt_share,
+                   double least_gamma) {
+  const double highlight = std::max(Percentile(metered, unburnt_share), 1);
+  const double gain = std::clamp(kWantedHighlight / highlight, 1.0, kMostGain);
+  const double median = gain * std::max(Percentile(metered, 0.5), 1);
+  if (gain == 1 && median >= kWantedMedian) return bgr;
+
+  const double gamma =
+      std::log(kWantedMedian / 255) / std::log(std::min(median, kWantedMedian) / 255);
+  std::array<uint8_t, 256> curve{};
+  for (size_t level = 0; level < curve.size(); ++level) {
+    curve[level] = cv::saturate_cast<uint8_t>(
+        255 * std::pow(gain * level / 255, std::max(gamma, least_gamma)));
+  }
+  cv::Mat brightened;
+  cv::LUT(bgr, curve, brightened);
+  return brightened;
+}
 
 }  // namespace
 
@@ -30,22 +49,20 @@ int Percentile(const cv::Mat& image, double share) {
   return level;
 }
 
-cv::Mat Brightened(const cv::Mat& bgr, const cv::Rect& metered) {
-  const double highlight = std::max(Percentile(bgr(metered), 0.99), 1);
-  const double gain = std::clamp(kWantedHighlight / highlight, 1.0, kMostGain);
-  const double median = gain * std::max(Percentile(bgr(metered), 0.5), 1);
-  if (gain == 1 && median >= kWantedMedian) return bgr;
+cv::Mat BrightenedFace(const cv::Mat& bgr, const cv::Rect& face) {
+  return Brightened(bgr, bgr(face), 0.99, kLeastGamma);
+}
 
-  const double gamma =
-      std::log(kWantedMedian / 255) / std::log(std::min(median, kWantedMedian) / 255);
-  std::array<uint8_t, 256> curve{};
-  for (size_t level = 0; level < curve.size(); ++level) {
-    curve[level] = cv::saturate_cast<uint8_t>(
-        255 * std::pow(gain * level / 255, std::max(gamma, kLeastGamma)));
-  }
-  cv::Mat brightened;
-  cv::LUT(bgr, curve, brightened);
-  return brightened;
+cv::Mat BrightenedScene(const cv::Mat& bgr, double least_gamma) {
+  return Brightened(bgr, bgr, 1, least_gamma);
+}
+
+cv::Scalar DaylightGains(const cv::Mat& scene) {
+  const cv::Scalar mean = cv::mean(scene) + cv::Scalar::all(1);
+  const double blue = std::clamp(mean[1] / mean[0], 1.0, kMostColourGain);
+  const double red = std::clamp(mean[1] / mean[2], 1 / kMostColourGain, 1.0);
+  const double highlight = std::max(Percentile(scene, 0.99), 1);
+  return cv::Scalar(blue, 1, red) * std::clamp(kDaylightHighlight / highlight, 1.0, kMostGain);
 }
 
 }  // namespace lintel

@@ -4,12 +4,24 @@
 
 namespace lintel {
 
+// A lower gamma finds only noise.
+inline constexpr double kLeastGamma = 0.3;
+
 // The level that the given share of an 8-bit image's values do not exceed.
 int Percentile(const cv::Mat& image, double share);
 
-// Lifts a dim image, by a gain and then a gamma, until the part `metered` is normally exposed. It
-// never darkens. The networks learned from well-lit photos, and this is worth more to them in poor
-// light than anything else that was tried.
-cv::Mat Brightened(const cv::Mat& bgr, const cv::Rect& metered);
+// The networks learned from well-lit photos, so these lift a dim image, by a gain and then a gamma.
+// They never darken.
+
+// Exposes for the part `face`, and lets the rest burn out.
+cv::Mat BrightenedFace(const cv::Mat& bgr, const cv::Rect& face);
+
+// Burns out nothing, since the one bright spot in a dark scene may be the face.
+cv::Mat BrightenedScene(const cv::Mat& bgr, double least_gamma);
+
+// Gains for blue, green and red that undo dim or warm light, taking the scene to be grey on
+// average. They never make it warmer, so that a blue backdrop cannot lend a print the colour of
+// skin.
+cv::Scalar DaylightGains(const cv::Mat& scene);
 
 }  // namespace lintel

@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/face/align.h"
+#include "core/face/light.h"
 
 namespace lintel {
 namespace {
@@ -18,19 +19,9 @@ constexpr float kLeastLiveProbability = 0.5F;
 // In face sides. With less around the face, prints begin to pass.
 constexpr float kLeastContext = 1.7F;
 constexpr double kColourContext = 2;
+constexpr double kLightContext = 4;
 // In grey levels: what rounding and JPEG leave in a tinted picture.
-constexpr double kMostMonochromeResidual = 1.0;
-
-// By quarter turns, which need no resampling.
-cv::Mat TurnedUpright(const cv::Mat& square, const Face& face) {
-  const cv::Point2f eyes = face.landmarks[kRightEye] - face.landmarks[kLeftEye];
-  if (eyes.x >= std::abs(eyes.y)) return square;
-  cv::RotateFlags turn = eyes.y > 0 ? cv::ROTATE_90_COUNTERCLOCKWISE : cv::ROTATE_90_CLOCKWISE;
-  if (-eyes.x >= std::abs(eyes.y)) turn = cv::ROTATE_180;
-  cv::Mat upright;
-  cv::rotate(square, upright, turn);
-  return upright;
-}
+constexpr double kMostMonochromeResidual = 1.3;
 
 }  // namespace
 
@@ -87,12 +78,20 @@ absl::StatusOr<std::shared_ptr<const LivenessCheck>> LivenessCheck::Load(
 }
 
 absl::StatusOr<bool> LivenessCheck::IsLive(const cv::Mat& bgr, const Face& face) const {
+  // Sampled without averaging, as in training: the networks read the texture that this keeps.
+  const auto sample = [&](double context, cv::Size size) {
+    cv::Mat square;
+    cv::resize(bgr(ContextSquare(face.box, context, bgr.size())), square, size);
+    return Turned(square, QuarterTurnsToUpright(face.landmarks));
+  };
+  // The networks lean on colour: left in a lamp's warm light, most prints pass.
+  const cv::Scalar gains = DaylightGains(sample(kLightContext, {48, 48}));
+
   float sum = 0;
   for (const auto& [network, context] : judges_) {
-    // Sampled without averaging, as in training: the networks read the texture that this keeps.
     cv::Mat square;
-    cv::resize(bgr(ContextSquare(face.box, context, bgr.size())), square, network->InputSize());
-    ASSIGN_OR_RETURN(const Network::Outputs outputs, network->Run(TurnedUpright(square, face)));
+    cv::multiply(sample(context, network->InputSize()), gains, square);
+    ASSIGN_OR_RETURN(const Network::Outputs outputs, network->Run(square));
     sum += outputs[0][kLiveClass];
   }
   return sum / judges_.size() > kLeastLiveProbability;

@@ -9,21 +9,51 @@ namespace lintel {
 
 // Cheap measures of a face, taken on its inner part, from the brows to the lower lip.
 struct Quality {
-  float side = 0;          // Of the face's box, in pixels.
-  float highlight = 0;     // The grey level, 0 to 255, that a twentieth of the face exceeds.
-  float shadow = 0;        // The grey level that three quarters of it exceed.
-  float sharpness = 0;     // Fine detail over coarse detail, so independent of contrast.
+  float side = 0;       // Of the face's box, in pixels.
+  float highlight = 0;  // The grey level, 0 to 255, that a twentieth of the face exceeds.
+  float median = 0;     // The grey level that half of it exceeds.
+  // Fine detail over coarse detail, in the direction with least: about 3.5 for a sharp face, and
+  // near 1 for a smear. It does not depend on contrast.
+  float sharpness = 0;
   float turn = 0;          // The nose's distance from the face's midline, in frontal eye distances.
-  float lower_detail = 0;  // Detail from the nose down over detail around the eyes.
+  float lower_detail = 0;  // Upright edges at the nose and mouth, over those at the eyes.
+  bool cut_off =
+      false;  // An eye, the nose or a corner of the mouth is at or past the image's edge.
 };
 
 Quality MeasureQuality(const cv::Mat& bgr, const Face& face);
 
-// What is needed of a photo that a person will be known by. A poor one would turn its owner away
-// and resemble other people's poor photos for as long as it is stored.
-Refusal EnrolmentRefusal(const Quality& quality);
+// A face is refused below the least and above the most. docs/models.md has the evidence.
+struct QualityLimits {
+  float least_side = 0;
+  float least_highlight = 0;
+  float least_median = 0;
+  float least_sharpness = 0;
+  float most_turn = 0;
+  bool whole = false;
+};
 
-// Refuses only what would hardly ever match.
-Refusal ProbeRefusal(const Quality& quality);
+// A poor enrolment would turn its owner away, and resemble other people's poor photos, for as long
+// as it is stored.
+inline constexpr QualityLimits kEnrolmentLimits{.least_side = 48,
+                                                .least_highlight = 50,
+                                                .least_median = 12,
+                                                .least_sharpness = 2.25F,
+                                                .most_turn = 0.35F,
+                                                .whole = true};
+
+// Only what would hardly ever match.
+inline constexpr QualityLimits kProbeLimits{
+    .least_side = 24, .least_highlight = 8, .least_sharpness = 1.55F, .most_turn = 0.45F};
+
+// The liveness networks need more: in the dark they pass prints, and they fail small live faces.
+inline constexpr QualityLimits kLiveProbeLimits{
+    .least_side = 40, .least_highlight = 45, .least_sharpness = 1.55F, .most_turn = 0.45F};
+
+// The fault that a person should mend first: a small or dark face also looks blurred.
+Refusal FirstFault(const Quality& quality, const QualityLimits& limits);
+
+// Whether the nose and mouth show so little that it is worth an embedding to look for a mask.
+bool MayBeCovered(const Quality& quality);
 
 }  // namespace lintel

@@ -8,12 +8,15 @@
 #include <span>
 
 #include "core/base/error.h"
+#include "core/face/align.h"
 
 namespace lintel {
 namespace {
 
 constexpr std::array kYuNetStrides = {8, 16, 32};
 constexpr std::array kYuNetHeads = {"cls", "obj", "bbox", "kps"};
+
+constexpr float kCandidateScore = 0.5F;
 
 // Overlaps, as intersection over union, with the best detection of a cluster.
 constexpr float kSameFaceOverlap = 0.3F;
@@ -91,6 +94,16 @@ std::vector<Face> DecodeYuNet(const Network::Outputs& outputs, cv::Size input, f
     std::erase_if(proposals,
                   [&](const Face& face) { return Overlap(best.box, face.box) > kSameFaceOverlap; });
   }
+  return faces;
+}
+
+absl::StatusOr<std::vector<Face>> DetectFaces(const Network& yunet, const cv::Mat& bgr) {
+  ASSIGN_OR_RETURN(const Network::Outputs outputs, yunet.Run(bgr));
+  std::vector<Face> faces = DecodeYuNet(outputs, bgr.size(), kCandidateScore);
+  std::erase_if(faces, [](const Face& face) {
+    const float eye_distance = FitSimilarity(FrontalLandmarks({}, 1), face.landmarks).Scale();
+    return eye_distance < 0.05F * SideOf(face.box) || eye_distance > SideOf(face.box);
+  });
   return faces;
 }
 

@@ -15,4 +15,8 @@ std::vector<std::string> YuNetOutputs();
 // A face is the weighted mean of its cluster, which is steadier than the best detection alone.
 std::vector<Face> DecodeYuNet(const Network::Outputs& outputs, cv::Size input, float least_score);
 
+// Runs the network on an image of its input size. A transform can be fitted to each face's
+// landmarks.
+absl::StatusOr<std::vector<Face>> DetectFaces(const Network& yunet, const cv::Mat& bgr);
+
 }  // namespace lintel

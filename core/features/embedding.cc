@@ -1,8 +1,11 @@
 #include "core/features/embedding.h"
 
-#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include <algorithm>
+#include <array>
+#include <numeric>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/face/align.h"
@@ -29,6 +32,31 @@ cv::Rect InnerFace(const Landmarks& at, cv::Size crop) {
       {at[kLeftEye] - margin, cv::Point2f(at[kRightEye].x, at[kRightMouth].y) + margin}, crop);
 }
 
+// In the colour that is there already, so that painting over a mask of any colour is no change.
+cv::Mat WithMaskPainted(const cv::Mat& crop, const Landmarks& at) {
+  // The shapes are in eye distances from the point between the eyes.
+  const Similarity place = FitSimilarity(FrontalLandmarks({}, 1), at);
+  std::vector<cv::Point> outline;
+  for (const cv::Point2f corner : {cv::Point2f(0, 0.32F),
+                                   {0.81F, 0.53F},
+                                   {0.68F, 1.13F},
+                                   {0.34F, 1.47F},
+                                   {-0.34F, 1.47F},
+                                   {-0.68F, 1.13F},
+                                   {-0.81F, 0.53F}}) {
+    outline.push_back(place(corner));
+  }
+  const std::array<cv::Point, 2> lips = {place({-0.43F, 0.53F}), place({0.43F, 1.21F})};
+  std::array<cv::Mat, 3> planes;
+  cv::split(crop(cv::boundingRect(lips) & cv::Rect({}, crop.size())), planes.data());
+
+  cv::Mat painted = crop.clone();
+  cv::fillConvexPoly(painted, outline,
+                     cv::Scalar(Percentile(planes[0], 0.5), Percentile(planes[1], 0.5),
+                                Percentile(planes[2], 0.5)));
+  return painted;
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Embedding>> Embedding::Load(const Manifest& manifest,
@@ -40,6 +68,7 @@ absl::StatusOr<std::shared_ptr<const Embedding>> Embedding::Load(const Manifest&
   std::ranges::transform(manifest.alignment, embedding->alignment_.begin(), [&](const auto& point) {
     return cv::Point2f(point[0] * side, point[1] * side);
   });
+  embedding->covered_cosine_ = manifest.covered_cosine;
   embedding->recipe_ = "embedding-1:" + Fingerprint(manifest);
   return embedding;
 }
@@ -48,7 +77,7 @@ cv::Mat Embedding::Crop(const cv::Mat& bgr, const Landmarks& landmarks) const {
   // Black beyond the image's edge: the network takes repeated or mirrored pixels for features.
   const cv::Size size = network_->InputSize();
   const cv::Mat crop = Warp(bgr, FitSimilarity(landmarks, alignment_), size, cv::BORDER_CONSTANT);
-  return Brightened(crop, InnerFace(alignment_, size));
+  return BrightenedFace(crop, InnerFace(alignment_, size));
 }
 
 absl::StatusOr<std::optional<Template>> Embedding::Extract(const cv::Mat& crop) const {
@@ -60,6 +89,13 @@ absl::StatusOr<std::optional<Template>> Embedding::Extract(const cv::Mat& crop) 
   if (length == 0) return std::nullopt;
   for (float& value : features) value = static_cast<float>(value / length);
   return std::move(features);
+}
+
+absl::StatusOr<bool> Embedding::IsCovered(const cv::Mat& crop, const Template& features) const {
+  ASSIGN_OR_RETURN(const std::optional<Template> painted,
+                   Extract(WithMaskPainted(crop, alignment_)));
+  return painted && std::inner_product(features.begin(), features.end(), painted->begin(), 0.0) >
+                        covered_cosine_;
 }
 
 }  // namespace lintel

@@ -19,9 +19,14 @@ class Embedding final : public Extractor {
   size_t Size() const override { return network_->OutputSize(0); }
   std::string Recipe() const override { return recipe_; }
 
+  // Whether the nose and mouth are hidden, in which case painting a mask over them changes the
+  // features little. `crop` is from Crop, and `features` are its own.
+  absl::StatusOr<bool> IsCovered(const cv::Mat& crop, const Template& features) const;
+
  private:
   std::unique_ptr<const Network> network_;
   Landmarks alignment_;  // In the crop's pixels.
+  double covered_cosine_ = 0;
   std::string recipe_;
 };
 

@@ -35,7 +35,7 @@ struct Manifest {
 
   // Embedders.
   std::array<std::array<double, 2>, 5> alignment{};  // Landmarks, in fractions of the side.
-  double covered_cosine = 0;                         // See Extractor::IsCovered.
+  double covered_cosine = 0;                         // See Embedding::IsCovered.
   std::map<std::string, double> calibration;
 
   // Liveness models: the side of the square that they look at, in face sides.

@@ -110,16 +110,17 @@ std::vector<std::string> ModelLibrary::Embedders() const {
 
 absl::StatusOr<std::shared_ptr<const Reader>> ModelLibrary::MakeReader(
     const ReaderOptions& options) const {
-  std::shared_ptr<const Extractor> extractor;
-  if (options.features == Features::kEmbedding) {
-    ASSIGN_OR_RETURN(const LoadedEmbedder embedder, models_->FindEmbedder(options.embedder));
-    extractor = embedder.embedding;
-  } else {
-    extractor = MakeClassicExtractor(options.features);
-  }
-  if (options.input == Input::kAligned) return MakeAlignedReader(std::move(extractor));
-  RETURN_IF_ERROR(models_->finder.status());
-  return MakePhotoReader(std::move(extractor), *models_->finder, models_->liveness);
+  const bool learned = options.features == Features::kEmbedding;
+  // Hand-made features borrow the default embedder, if it is there, to recognise a mask.
+  const auto embedder = models_->FindEmbedder(learned ? options.embedder : kDefaultEmbedder);
+  if (learned) RETURN_IF_ERROR(embedder.status());
+  const std::shared_ptr<const Embedding> embedding = embedder.ok() ? embedder->embedding : nullptr;
+  const std::shared_ptr<const Extractor> extractor =
+      learned ? embedding : MakeClassicExtractor(options.features);
+
+  if (options.input == Input::kAligned) return MakeAlignedReader(extractor);
+  ASSIGN_OR_RETURN(auto finder, models_->finder);
+  return MakePhotoReader(extractor, {std::move(finder), models_->liveness, embedding});
 }
 
 absl::StatusOr<std::map<std::string, double>> ModelLibrary::Calibration(

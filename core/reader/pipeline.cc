@@ -32,6 +32,18 @@ Box BoxAsSent(const Face& face, const Image& image) {
   return {inside.x, inside.y, inside.width, inside.height};
 }
 
+Refusal QualityFault(const Quality& quality, Purpose purpose) {
+  if (purpose == Purpose::kGeneric) return Refusal::kNone;
+  if (purpose == Purpose::kEnroll) return FirstFault(quality, kEnrolmentLimits);
+  return FirstFault(quality, purpose == Purpose::kProbe ? kProbeLimits : kLiveProbeLimits);
+}
+
+// The check costs an embedding. Masked strangers resemble a masked enrolment, so every enrolment
+// pays; a masked probe endangers nobody, and is checked only to tell its owner what to do.
+bool WorthCheckingCover(const Quality& quality, Purpose purpose) {
+  return purpose == Purpose::kEnroll || (purpose != Purpose::kGeneric && MayBeCovered(quality));
+}
+
 // What both kinds of input share: decoding first, and features only when nothing was refused.
 class DecodingReader : public Reader {
  public:
@@ -95,11 +107,8 @@ class AlignedReader final : public DecodingReader {
 
 class PhotoReader final : public DecodingReader {
  public:
-  PhotoReader(std::shared_ptr<const Extractor> extractor, std::shared_ptr<const FaceFinder> finder,
-              absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness)
-      : DecodingReader(std::move(extractor)),
-        finder_(std::move(finder)),
-        liveness_(std::move(liveness)) {}
+  PhotoReader(std::shared_ptr<const Extractor> extractor, PhotoModels models)
+      : DecodingReader(std::move(extractor)), models_(std::move(models)) {}
 
   // The number goes up with any change that moves the landmarks.
   std::string Recipe() const override { return extractor().Recipe() + "/yunet-1"; }
@@ -107,13 +116,13 @@ class PhotoReader final : public DecodingReader {
  private:
   absl::StatusOr<Refusal> ReadPixels(const Image& image, Purpose purpose,
                                      Reading& reading) const override {
-    if (purpose == Purpose::kLiveProbe) RETURN_IF_ERROR(liveness_.status());
+    if (purpose == Purpose::kLiveProbe) RETURN_IF_ERROR(models_.liveness.status());
 
     std::optional<Face> face;
     Quality quality;
     {
       const StageTimer timer(reading.times.detect);
-      ASSIGN_OR_RETURN(const std::vector<Face> faces, finder_->Find(image.bgr));
+      ASSIGN_OR_RETURN(const std::vector<Face> faces, models_.finder->Find(image.bgr));
       if (faces.empty()) return Refusal::kNoFace;
       face = ChooseFace(faces, image.bgr.size());
       if (!face) return Refusal::kMultipleFaces;
@@ -122,17 +131,28 @@ class PhotoReader final : public DecodingReader {
     }
 
     // Quality comes first, because "come closer" helps a member where "not live" does not.
-    Refusal refusal = Refusal::kNone;
-    if (purpose != Purpose::kGeneric) {
-      refusal = purpose == Purpose::kEnroll ? EnrolmentRefusal(quality) : ProbeRefusal(quality);
-    }
+    Refusal refusal = QualityFault(quality, purpose);
     if (refusal == Refusal::kNone && purpose == Purpose::kLiveProbe) {
       ASSIGN_OR_RETURN(refusal, CheckLiveness(image.bgr, *face, reading));
     }
     if (refusal != Refusal::kNone) return refusal;
 
     const StageTimer timer(reading.times.embed);
-    return Extract(extractor().Crop(image.bgr, face->landmarks), reading);
+    ASSIGN_OR_RETURN(refusal, Extract(extractor().Crop(image.bgr, face->landmarks), reading));
+    if (refusal != Refusal::kNone || !WorthCheckingCover(quality, purpose)) return refusal;
+    ASSIGN_OR_RETURN(const bool covered, IsCovered(image.bgr, *face, reading.features));
+    return covered ? Refusal::kCovered : Refusal::kNone;
+  }
+
+  absl::StatusOr<bool> IsCovered(const cv::Mat& bgr, const Face& face,
+                                 const Template& features) const {
+    const Embedding* judge = models_.cover_judge.get();
+    if (judge == nullptr) return false;
+    const cv::Mat crop = judge->Crop(bgr, face.landmarks);
+    if (judge == &extractor()) return judge->IsCovered(crop, features);
+    ASSIGN_OR_RETURN(const std::optional<Template> embedding, judge->Extract(crop));
+    if (!embedding) return false;
+    return judge->IsCovered(crop, *embedding);
   }
 
   absl::StatusOr<Refusal> CheckLiveness(const cv::Mat& bgr, const Face& face,
@@ -140,13 +160,12 @@ class PhotoReader final : public DecodingReader {
     const StageTimer timer(reading.times.liveness);
     if (const Refusal why = WhyLivenessCannotBeChecked(bgr, face); why != Refusal::kNone)
       return why;
-    ASSIGN_OR_RETURN(const bool live, (*liveness_)->IsLive(bgr, face));
+    ASSIGN_OR_RETURN(const bool live, (*models_.liveness)->IsLive(bgr, face));
     reading.liveness_checked = true;
     return live ? Refusal::kNone : Refusal::kSpoofSuspected;
   }
 
-  const std::shared_ptr<const FaceFinder> finder_;
-  const absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness_;
+  const PhotoModels models_;
 };
 
 }  // namespace
@@ -155,11 +174,9 @@ std::shared_ptr<const Reader> MakeAlignedReader(std::shared_ptr<const Extractor>
   return std::make_shared<AlignedReader>(std::move(extractor));
 }
 
-std::shared_ptr<const Reader> MakePhotoReader(
-    std::shared_ptr<const Extractor> extractor, std::shared_ptr<const FaceFinder> finder,
-    absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness) {
-  return std::make_shared<PhotoReader>(std::move(extractor), std::move(finder),
-                                       std::move(liveness));
+std::shared_ptr<const Reader> MakePhotoReader(std::shared_ptr<const Extractor> extractor,
+                                              PhotoModels models) {
+  return std::make_shared<PhotoReader>(std::move(extractor), std::move(models));
 }
 
 }  // namespace lintel

@@ -4,6 +4,7 @@
 
 #include "core/face/finder.h"
 #include "core/face/liveness.h"
+#include "core/features/embedding.h"
 #include "core/features/extractor.h"
 #include "core/reader/reader.h"
 
@@ -12,10 +13,16 @@ namespace lintel {
 // Takes the image as the crop: no detection and no quality gate.
 std::shared_ptr<const Reader> MakeAlignedReader(std::shared_ptr<const Extractor> extractor);
 
+struct PhotoModels {
+  std::shared_ptr<const FaceFinder> finder;
+  // An error here is the answer to every kLiveProbe.
+  absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness;
+  // Tells whether a face is covered. It may be the extractor itself, or null for no such check.
+  std::shared_ptr<const Embedding> cover_judge;
+};
+
 // Decodes, finds and chooses a face, checks its quality and then its liveness, and extracts.
-// If `liveness` is an error, that is the answer to every kLiveProbe.
-std::shared_ptr<const Reader> MakePhotoReader(
-    std::shared_ptr<const Extractor> extractor, std::shared_ptr<const FaceFinder> finder,
-    absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness);
+std::shared_ptr<const Reader> MakePhotoReader(std::shared_ptr<const Extractor> extractor,
+                                              PhotoModels models);
 
 }  // namespace lintel

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <opencv2/core/mat.hpp>
+
+#include <optional>
+
+#include "core/face/face.h"
+#include "core/inference/network.h"
+
+namespace lintel {
+
+inline constexpr int kCloseUpSide = 128;
+
+// Looks again at a face that the detector proposed, upright and at a standard size, and at its
+// mirror image. This makes the landmarks independent of the face's size and tilt. Gives nothing if
+// it is no face, or if its landmarks cannot be trusted.
+//
+// `yunet` takes squares of kCloseUpSide. It runs twice for a plain face and at most 19 times.
+absl::StatusOr<std::optional<Face>> ConfirmFace(const Network& yunet, const cv::Mat& bgr,
+                                                const Face& candidate);
+
+}  // namespace lintel
