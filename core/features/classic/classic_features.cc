@@ -3,6 +3,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -35,15 +36,14 @@ std::optional<cv::Mat1f> ResizedUnlessFlat(const cv::Mat& grey_crop, int side) {
 
 std::optional<Template> ClassicFeatures(Features kind, const cv::Mat& grey_crop) {
   LINTEL_CHECK(kind != Features::kEmbedding);
-  if (kind == Features::kLbp) {
-    std::optional<Template> counts = PlainLbpCounts(grey_crop);
-    if (!counts) return std::nullopt;
-    cv::sqrt(*counts, *counts);
-    return Standardised(*std::move(counts));
-  }
-  const auto image =
-      ResizedUnlessFlat(grey_crop, kind == Features::kGabor ? kGaborSide : kPixelSide);
+  static_assert(kGaborSide == kLbpSide);
+  const auto image = ResizedUnlessFlat(grey_crop, kind == Features::kPixel ? kPixelSide : kLbpSide);
   if (!image) return std::nullopt;
+  if (kind == Features::kLbp) {
+    Template roots = LbpCounts(*image);
+    cv::sqrt(roots, roots);
+    return Standardised(std::move(roots));
+  }
   if (kind == Features::kGabor) return Standardised(GaborMagnitudes(*image));
   return Standardised(Template(image->begin(), image->end()));
 }
@@ -54,10 +54,14 @@ size_t ClassicFeatureSize(Features kind) {
   return kind == Features::kGabor ? kGaborSize : kPixelSide * kPixelSide;
 }
 
-std::optional<Template> PlainLbpCounts(const cv::Mat& grey_crop) {
-  const auto image = ResizedUnlessFlat(grey_crop, kLbpSide);
-  if (!image) return std::nullopt;
-  return LbpCounts(*image);
+// Some bin is always empty, which gives the shift, and the counts add up to the pixels, which gives
+// the scale.
+Template PlainLbpCounts(Template lbp) {
+  const float empty = std::ranges::min(lbp);
+  for (float& value : lbp) value = (value - empty) * (value - empty);
+  const double scale = kLbpSide * kLbpSide / cv::sum(lbp)[0];
+  for (float& value : lbp) value = std::round(value * scale);
+  return lbp;
 }
 
 std::optional<Template> Standardised(Template values) {

@@ -20,8 +20,8 @@ std::optional<Template> ClassicFeatures(Features kind, const cv::Mat& grey_crop)
 
 size_t ClassicFeatureSize(Features kind);
 
-// LBP as the paper has it, for evaluation: the counts themselves, not normalised.
-std::optional<Template> PlainLbpCounts(const cv::Mat& grey_crop);
+// LBP as the paper has it, for evaluation: the counts that an LBP template was made from.
+Template PlainLbpCounts(Template lbp);
 
 // Gives the values zero mean and unit length, unless they are all equal.
 std::optional<Template> Standardised(Template values);

@@ -4,13 +4,9 @@
 #include <array>
 #include <cstddef>
 
-namespace lintel {
+#include "core/model/narrow/vector_clones.h"
 
-#if defined(__x86_64__)
-#define LINTEL_FOR_EACH_CPU [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
-#else
-#define LINTEL_FOR_EACH_CPU
-#endif
+namespace lintel {
 
 namespace {
 
@@ -21,8 +17,8 @@ using RowGroup = std::array<const float*, kRowsAtOnce>;
 using Lanes = std::array<float, kLanes>;
 
 // Adds up the products of the first `size` values, a multiple of kLanes, lane by lane.
-LINTEL_FOR_EACH_CPU void SumLanes(const RowGroup& rows, const float* vector, size_t size,
-                                  std::array<Lanes, kRowsAtOnce>& result) {
+LINTEL_VECTOR_CLONES void SumLanes(const RowGroup& rows, const float* vector, size_t size,
+                                   std::array<Lanes, kRowsAtOnce>& result) {
   std::array<Lanes, kRowsAtOnce> sums{};
   for (size_t i = 0; i < size; i += kLanes) {
 #pragma GCC unroll 4

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "core/model/wide/dot_products.h"
 
@@ -23,17 +22,16 @@ Eigen::MatrixXd GramMatrix(std::span<const float* const> columns, size_t size) {
   return gram;
 }
 
-Eigen::MatrixXd InvertSymmetric(Eigen::MatrixXd matrix) {
-  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(matrix);
-  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(matrix.rows(), matrix.cols());
-  factor.solveInPlace(inverse);
-  inverse.triangularView<Eigen::StrictlyUpper>() = inverse.transpose();
-  return inverse;
+Eigen::MatrixXd SolveRidge(Eigen::MatrixXd matrix, double ridge, Eigen::MatrixXd right) {
+  matrix.diagonal().array() += ridge;
+  Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(matrix).solveInPlace(right);
+  return right;
 }
 
-GramInverse::GramInverse(Eigen::MatrixXd gram, double ridge) : size_(gram.rows()), ridge_(ridge) {
-  gram.diagonal().array() += ridge;
-  storage_ = InvertSymmetric(std::move(gram));
+GramInverse::GramInverse(const Eigen::MatrixXd& gram)
+    : storage_(SolveRidge(gram, kWideRidge, Eigen::MatrixXd::Identity(gram.rows(), gram.cols()))),
+      size_(gram.rows()) {
+  storage_.triangularView<Eigen::StrictlyUpper>() = storage_.transpose();
 }
 
 // Eq. 11-13 with d = X+ x and c = x - X d. The ridge keeps c from being 0, so the first branch of
@@ -46,7 +44,7 @@ void GramInverse::Append(const Eigen::VectorXd& products) {
   Eigen::VectorXd v(n + 1);
   v.head(n).noalias() = -matrix() * products.head(n);
   v(n) = 1;
-  v /= std::sqrt(products.dot(v) + ridge_);
+  v /= std::sqrt(products.dot(v) + kWideRidge);
 
   if (storage_.rows() == n) storage_.conservativeResize(n + kGrowth, n + kGrowth);
   auto grown = storage_.topLeftCorner(n + 1, n + 1);

@@ -15,15 +15,15 @@ inline constexpr double kWideRidge = 0.01;
 // X'X, for columns of `size` values.
 Eigen::MatrixXd GramMatrix(std::span<const float* const> columns, size_t size);
 
-// The inverse of a symmetric positive definite matrix.
-Eigen::MatrixXd InvertSymmetric(Eigen::MatrixXd matrix);
+// (matrix + ridge I)^-1 right, where that sum is symmetric and positive definite.
+Eigen::MatrixXd SolveRidge(Eigen::MatrixXd matrix, double ridge, Eigen::MatrixXd right);
 
 // H = (X'X + lambda I)^-1, which stands for the generalised inverse X+ = H X' (eq. 15).
 class GramInverse {
  public:
   GramInverse() = default;
   // The batch fit: N^3.
-  explicit GramInverse(Eigen::MatrixXd gram, double ridge = kWideRidge);
+  explicit GramInverse(const Eigen::MatrixXd& gram);
 
   // Greville's step for a new last column x, from the N + 1 products [X x]'x: N^2.
   void Append(const Eigen::VectorXd& products);
@@ -36,7 +36,6 @@ class GramInverse {
  private:
   Eigen::MatrixXd storage_;  // With room to grow.
   Eigen::Index size_ = 0;
-  double ridge_ = kWideRidge;
 };
 
 }  // namespace lintel

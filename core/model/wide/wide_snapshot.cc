@@ -91,7 +91,8 @@ class WideSnapshot final : public ModelSnapshot {
     double squares = 0;
     for (size_t k = 0; k < classes.size(); ++k) {
       const std::vector<Eigen::Index>& own = classes[k];
-      const Eigen::MatrixXd own_inverse = InvertSymmetric(h(own, own));
+      const Eigen::MatrixXd own_inverse =
+          SolveRidge(h(own, own), 0, Eigen::MatrixXd::Identity(own.size(), own.size()));
       for (size_t j = 0; j < own.size(); ++j) {
         Eigen::VectorXd responses = Eigen::VectorXd::Zero(yh_.rows());
         for (size_t i = 0; i < own.size(); ++i) responses -= own_inverse(i, j) * yh_.col(own[i]);

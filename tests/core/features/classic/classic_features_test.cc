@@ -46,7 +46,6 @@ TEST(ClassicFeatures, AFlatImageHasNone) {
     for (const int side : {1, 50, 301}) {
       const cv::Mat1b flat(side, side, static_cast<uchar>(level));
       for (const Features kind : kKinds) EXPECT_FALSE(ClassicFeatures(kind, flat));
-      EXPECT_FALSE(PlainLbpCounts(flat));
     }
   }
 }
@@ -60,9 +59,11 @@ TEST(ClassicFeatures, IgnoreBrightnessContrastAndWhatSurroundsTheCrop) {
 }
 
 TEST(ClassicFeatures, LbpIsTheRootOfThePlainCounts) {
-  Template roots = *PlainLbpCounts(Noise(90, 90));
-  for (float& count : roots) count = std::sqrt(count);
-  EXPECT_LT(cv::norm(*Standardised(roots), *ClassicFeatures(Features::kLbp, Noise(90, 90))), 1e-6);
+  const Template lbp = *ClassicFeatures(Features::kLbp, Noise(128, 128));
+  Template counts = LbpCounts(Noise(128, 128));
+  EXPECT_EQ(PlainLbpCounts(lbp), counts);
+  for (float& count : counts) count = std::sqrt(count);
+  EXPECT_LT(cv::norm(*Standardised(counts), lbp), 1e-6);
 }
 
 TEST(Lbp, FollowsItsDefinition) {
