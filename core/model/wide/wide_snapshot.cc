@@ -71,14 +71,13 @@ class WideSnapshot final : public ModelSnapshot {
   using Inverse = Eigen::Ref<const Eigen::MatrixXd>;
 
   void SumClasses(const Classes& classes, const Inverse& h) {
-    std::vector<std::pair<size_t, Eigen::Index>> ones_of_y;
-    for (size_t k = 0; k < classes.size(); ++k) {
-      for (const Eigen::Index i : classes[k]) ones_of_y.emplace_back(k, i);
-    }
     yh_.resize(classes.size(), h.cols());
     for (Eigen::Index j = 0; j < h.cols(); ++j) {
-      yh_.col(j).setZero();
-      for (const auto& [k, i] : ones_of_y) yh_(k, j) += h(i, j);
+      for (size_t k = 0; k < classes.size(); ++k) {
+        double sum = 0;
+        for (const Eigen::Index i : classes[k]) sum += h(i, j);
+        yh_(k, j) = sum;
+      }
     }
   }
 

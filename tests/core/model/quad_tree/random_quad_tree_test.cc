@@ -76,8 +76,7 @@ TEST_F(RandomQuadTreeTest, AnswersDoNotDependOnHistoryOrOnWhoAsksFirst) {
   Enrol(12, 2);
   const auto other = MakeRandomQuadTree({.trees = 3});
   other->SetPerson(99, faces.Photos(faces.Person(), 2));
-  for (auto it = people.rbegin(); it != people.rend(); ++it)
-    other->SetPerson(it->first, it->second);
+  for (Number person = 12; person > 0; --person) other->SetPerson(person, people[person]);
   other->RemovePerson(99);
   const auto snapshot = other->Snapshot();
   const std::vector<Template> strangers = faces.Photos(faces.Person(), 8, 3);

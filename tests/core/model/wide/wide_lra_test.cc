@@ -204,7 +204,8 @@ TEST_F(WideLraTest, TheQuerySetsTheThresholdAndTheLength) {
   const auto snapshot = Fitted(People(20, 1))->Snapshot();
   const std::vector<Template> frames = faces.Photos(truth[4], 2);
   const Ranking both = snapshot->Rank({.probes = frames, .candidates = 0});
-  const Ranking first = snapshot->Rank({.probes = {&frames[0], 1}, .claimed = 4, .candidates = 5});
+  const Ranking first =
+      snapshot->Rank({.probes = {frames.data(), 1}, .claimed = 4, .candidates = 5});
   const Ranking second = snapshot->Rank({.probes = {&frames[1], 1}, .false_accept_rate = 0.02});
   EXPECT_EQ(both.candidates.size(), 2);
   EXPECT_EQ(first.candidates.size(), 5);
