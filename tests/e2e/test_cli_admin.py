@@ -88,12 +88,14 @@ def test_tls_and_client_certificates(new_server, site, tmp_path):
     ).start()
     lintel, door = Lintel(secure, tmp_path), ("--cert", "door.pem", "--key", "door.key")
     lintel("info", "--ca", "server.pem", *door)
+    # Not "localhost": c-ares leaks when it looks that up, which fails a sanitized build.
+    other_name = f"[::ffff:127.0.0.1]:{secure.port}"
     for options, advice in [
         ([], "give its CA file"),
         (["--ca", "door.pem", *door], "TLS failed"),
         (["--ca", "server.pem", "--server", site.address], "TLS failed"),
         (["--ca", "server.pem"], "client certificate"),
-        (["--ca", "server.pem", *door, "--server", f"localhost:{secure.port}"], "--tls-name"),
+        (["--ca", "server.pem", *door, "--server", other_name], "--tls-name"),
         (["--ca", "server.key"], "Cannot read a CA certificate"),
         (["--ca", "server.pem", "--cert", "door.pem", "--key", "server.key"], "belong together"),
     ]:
