@@ -5,7 +5,7 @@ PYTHON := .deps/venv/bin/python
 PYTEST := $(PYTHON) -m pytest -q -n 2
 CTEST := ctest --output-on-failure -j 2 --test-dir
 
-.PHONY: build run demo demo-stop test lint sanitize reproduce deps models clean
+.PHONY: build run demo demo-stop test lint sanitize fuzz reproduce deps models clean
 .NOTPARALLEL:
 
 build: models
@@ -40,6 +40,11 @@ sanitize: deps-test deps-lint models
 	cmake --build build-tsan --target threads_test
 	ln -sfn ../build/share build-tsan/share
 	$(CTEST) build-tsan -R threads_test
+
+fuzz: deps-test deps-lint deps
+	cmake --preset fuzz > /dev/null
+	cmake --build build-fuzz --target image_fuzzer record_fuzzer backup_fuzzer page_token_fuzzer
+	tests/fuzz/run.sh
 
 reproduce: build
 	tools/eval/reproduce.sh

@@ -144,7 +144,7 @@ def test_bytes_that_are_no_image_are_refused(identify, picture):
     jpeg = encoded(picture, "JPEG")
     for reason, image in [
         ("IMAGE_EMPTY", b""),
-        ("IMAGE_TRUNCATED", jpeg[: len(jpeg) // 2]),
+        ("IMAGE_DAMAGED", jpeg[: len(jpeg) // 2]),
         ("IMAGE_FORMAT_UNSUPPORTED", encoded(picture, "GIF")),
         ("IMAGE_TOO_MANY_PIXELS", b"P5 30000 30000 255\n"),
     ]:

@@ -44,9 +44,10 @@ create_gallery() {
   if "$bin/lintel" gallery create demo --liveness off > /dev/null 2>&1; then
     echo "The gallery \"demo\" uses the neural embedding."
   else
-    "$bin/lintel" gallery create demo --liveness off --features lbp --input aligned > /dev/null
+    "$bin/lintel" gallery create demo --liveness off --features lbp --input aligned \
+      --max-false-accept-rate 0.05 > /dev/null
     echo "The neural models are missing (see \`lintel info\`), so the gallery \"demo\" uses LBP features"
-    echo "on aligned crops. It keeps strangers out, but turns away many more members."
+    echo "on aligned crops, at a stranger rate of 5%. Even so it turns away about half of the members."
   fi
   echo "Liveness is off there: these faces are small grey crops, which cannot be told from a print."
   echo "The gallery \"default\" requires it."

@@ -1,0 +1,70 @@
+"""Writes small valid inputs for each fuzzer, into <folder>/<fuzzer>/."""
+
+import shutil
+import struct
+import sys
+from pathlib import Path
+
+import pillow_heif
+from PIL import Image
+
+pillow_heif.register_heif_opener()
+
+
+def number(*values):
+    return struct.pack(f"<{len(values)}q", *values)
+
+
+def counted(data):
+    return struct.pack("<I", len(data)) + data
+
+
+def count(items):
+    return struct.pack("<I", items)
+
+
+def row(table, *values):
+    kinds = {type(None): lambda _: number(0), int: lambda v: number(1, v), bytes: lambda v: number(3) + counted(v)}
+    return number(table) + b"".join(kinds[type(value)](value) for value in values)
+
+
+LABELS = count(1) + counted(b"lab") + counted(b"yes")
+TEMPLATE, HASH = counted(struct.pack("<2f", 0.6, 0.8)), counted(bytes(32))
+SEEDS = {
+    "record": [
+        counted(b"site") + counted(b"recipe") + number(0, 1, 1, 1, 1, 0) + counted(b"e") + number(0, 20, 0, 0, 0),
+        counted(b"id") + counted(b"name") + LABELS + number(0, 0, 0) + count(1) + TEMPLATE + HASH + number(0),
+        number(0) + count(2) + 2 * TEMPLATE,
+        counted(b"door") + number(1) + count(1) + counted(b"site") + LABELS + number(0, 60) + HASH + number(0, 0),
+    ],
+    "page_token": [b"people.4.17"],
+    "backup": [
+        row(0, 1, 1, 2, 0, b"KEY_ID", None, 0) + row(1, 1, bytes(72)) + row(1, 2, bytes(72))
+        + row(2, 2, 1, 0, 1, None) + row(3, *range(12), None, None)
+    ],
+}  # fmt: skip
+
+
+def main(folder):
+    for fuzzer in (*SEEDS, "image"):
+        (folder / fuzzer).mkdir(parents=True, exist_ok=True)
+    stored = Path(__file__).parents[1] / "formats/1/site.backup"
+    shutil.copy(stored, folder / "backup")
+    key_id = counted(stored.read_bytes()[32:48])
+    for fuzzer, seeds in SEEDS.items():
+        for index, seed in enumerate(seeds):
+            (folder / fuzzer / str(index)).write_bytes(seed.replace(counted(b"KEY_ID"), key_id))
+
+    picture = Image.merge("RGB", [Image.radial_gradient("L")] * 3).resize((64, 48))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for suffix, modes in {
+        "jpg": "RGB L CMYK", "png": "RGBA P L", "webp": "RGB RGBA", "heic": "RGB", "bmp": "P 1", "pgm": "L",
+    }.items():  # fmt: skip
+        for mode in modes.split():
+            file = folder / "image" / f"{mode}.{suffix}"
+            picture.convert(mode).save(file, exif=exif.tobytes(), progressive=mode == "L")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
