@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 namespace lintel {
 namespace {
@@ -12,14 +13,16 @@ namespace {
 constexpr double kWantedHighlight = 220;
 constexpr double kWantedMedian = 110;
 constexpr double kMostGain = 28;
+constexpr int kSceneRowStep = 4;  // A face that can be found spans several such rows.
+
 constexpr double kDaylightHighlight = 200;
 constexpr double kMostColourGain = 2;
 
-cv::Mat Brightened(const cv::Mat& bgr, const cv::Mat& metered, double unburnt_share,
+cv::Mat Brightened(const cv::Mat& bgr, const Levels& metered, double unburnt_share,
                    double least_gamma) {
-  const double highlight = std::max(Percentile(metered, unburnt_share), 1);
+  const double highlight = std::max(metered.Percentile(unburnt_share), 1);
   const double gain = std::clamp(kWantedHighlight / highlight, 1.0, kMostGain);
-  const double median = gain * std::max(Percentile(metered, 0.5), 1);
+  const double median = gain * std::max(metered.Percentile(0.5), 1);
   if (gain == 1 && median >= kWantedMedian) return bgr;
 
   const double gamma =
@@ -36,32 +39,33 @@ cv::Mat Brightened(const cv::Mat& bgr, const cv::Mat& metered, double unburnt_sh
 
 }  // namespace
 
-int Percentile(const cv::Mat& image, double share) {
-  std::array<int, 256> counts{};
+Levels::Levels(const cv::Mat& image, int row_step) {
   const int row_length = image.cols * image.channels();
-  for (int y = 0; y < image.rows; ++y) {
-    const uint8_t* row = image.ptr(y);
-    for (int x = 0; x < row_length; ++x) ++counts[row[x]];
+  for (int y = 0; y < image.rows; y += row_step) {
+    for (const uint8_t level : std::span(image.ptr(y), row_length)) ++counts_[level];
+    total_ += row_length;
   }
-  double left = share * image.rows * row_length;
+}
+
+int Levels::Percentile(double share) const {
   int level = 0;
-  while (level < 255 && (left -= counts[level]) > 0) ++level;
+  for (int seen = counts_[0]; level < 255 && seen < share * total_;) seen += counts_[++level];
   return level;
 }
 
 cv::Mat BrightenedFace(const cv::Mat& bgr, const cv::Rect& face) {
-  return Brightened(bgr, bgr(face), 0.99, kLeastGamma);
+  return Brightened(bgr, Levels(bgr(face)), 0.99, kLeastGamma);
 }
 
 cv::Mat BrightenedScene(const cv::Mat& bgr, double least_gamma) {
-  return Brightened(bgr, bgr, 1, least_gamma);
+  return Brightened(bgr, Levels(bgr, kSceneRowStep), 1, least_gamma);
 }
 
 cv::Scalar DaylightGains(const cv::Mat& scene) {
   const cv::Scalar mean = cv::mean(scene) + cv::Scalar::all(1);
   const double blue = std::clamp(mean[1] / mean[0], 1.0, kMostColourGain);
   const double red = std::clamp(mean[1] / mean[2], 1 / kMostColourGain, 1.0);
-  const double highlight = std::max(Percentile(scene, 0.99), 1);
+  const double highlight = std::max(Levels(scene).Percentile(0.99), 1);
   return cv::Scalar(blue, 1, red) * std::clamp(kDaylightHighlight / highlight, 1.0, kMostGain);
 }
 

@@ -49,7 +49,7 @@ bool IsMonochrome(const cv::Mat& bgr) {
     chroma(i, 1) = sample[2];
   }
   cv::Mat1d tint;
-  cv::solve(powers, chroma, tint, cv::DECOMP_SVD);
+  cv::solve(powers, chroma, tint, cv::DECOMP_SVD | cv::DECOMP_NORMAL);
   return cv::norm(powers * tint, chroma) / kSide <= kMostMonochromeResidual;
 }
 
@@ -61,10 +61,10 @@ Refusal WhyLivenessCannotBeChecked(const cv::Mat& bgr, const Face& face) {
   return Refusal::kNone;
 }
 
-absl::StatusOr<std::shared_ptr<const LivenessCheck>> LivenessCheck::Load(
+absl::StatusOr<std::shared_ptr<const LivenessJudge>> LivenessJudge::Load(
     std::span<const Manifest> manifests, int callers) {
   LINTEL_CHECK(!manifests.empty());
-  auto check = std::make_shared<LivenessCheck>();
+  auto judge = std::make_shared<LivenessJudge>();
   for (const Manifest& manifest : manifests) {
     const cv::Size size(manifest.input.side, manifest.input.side);
     ASSIGN_OR_RETURN(auto network,
@@ -72,12 +72,12 @@ absl::StatusOr<std::shared_ptr<const LivenessCheck>> LivenessCheck::Load(
     if (network->OutputSize(0) != kLivenessClasses) {
       return ModelMissing(manifest.name, "its output is not three probabilities");
     }
-    check->judges_.push_back({std::move(network), manifest.context});
+    judge->views_.push_back({std::move(network), manifest.context});
   }
-  return check;
+  return judge;
 }
 
-absl::StatusOr<bool> LivenessCheck::IsLive(const cv::Mat& bgr, const Face& face) const {
+absl::StatusOr<bool> LivenessJudge::IsLive(const cv::Mat& bgr, const Face& face) const {
   // Sampled without averaging, as in training: the networks read the texture that this keeps.
   const auto sample = [&](double context, cv::Size size) {
     cv::Mat square;
@@ -88,13 +88,13 @@ absl::StatusOr<bool> LivenessCheck::IsLive(const cv::Mat& bgr, const Face& face)
   const cv::Scalar gains = DaylightGains(sample(kLightContext, {48, 48}));
 
   float sum = 0;
-  for (const auto& [network, context] : judges_) {
+  for (const auto& [network, context] : views_) {
     cv::Mat square;
     cv::multiply(sample(context, network->InputSize()), gains, square);
     ASSIGN_OR_RETURN(const Network::Outputs outputs, network->Run(square));
     sum += outputs[0][kLiveClass];
   }
-  return sum / judges_.size() > kLeastLiveProbability;
+  return sum / views_.size() > kLeastLiveProbability;
 }
 
 }  // namespace lintel

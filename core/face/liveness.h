@@ -24,19 +24,19 @@ Refusal WhyLivenessCannotBeChecked(const cv::Mat& bgr, const Face& face);
 
 // Tells a live face from a print, in one colour frame. docs/liveness.md has its limits.
 // Thread-safe.
-class LivenessCheck {
+class LivenessJudge {
  public:
-  static absl::StatusOr<std::shared_ptr<const LivenessCheck>> Load(
+  static absl::StatusOr<std::shared_ptr<const LivenessJudge>> Load(
       std::span<const Manifest> manifests, int callers);
 
   absl::StatusOr<bool> IsLive(const cv::Mat& bgr, const Face& face) const;
 
  private:
-  struct Judge {
+  struct View {
     std::unique_ptr<const Network> network;
     double context = 0;
   };
-  std::vector<Judge> judges_;
+  std::vector<View> views_;
 };
 
 }  // namespace lintel

@@ -82,13 +82,14 @@ Quality MeasureQuality(const cv::Mat& bgr, const Face& face) {
   cv::Mat grey;
   cv::cvtColor(Warp(bgr, view, {kInnerFaceSide, kInnerFaceSide}, cv::BORDER_REPLICATE), grey,
                cv::COLOR_BGR2GRAY);
+  const Levels histogram(grey);
   const cv::Mat1f levels = grey;
   // Even the fine image is smoothed, or a sensor's noise would pass for detail.
   const cv::Mat fine = Smoothed(levels, 1.1);
   const cv::Mat coarse = Smoothed(levels, 3);
   return {.side = SideOf(face.box),
-          .highlight = static_cast<float>(Percentile(grey, 0.95)),
-          .median = static_cast<float>(Percentile(grey, 0.5)),
+          .highlight = static_cast<float>(histogram.Percentile(0.95)),
+          .median = static_cast<float>(histogram.Percentile(0.5)),
           .sharpness = Sharpness(fine, coarse),
           .turn = Turn(view(face).landmarks),
           .lower_detail = LowerDetail(fine, coarse),

@@ -51,9 +51,10 @@ cv::Mat WithMaskPainted(const cv::Mat& crop, const Landmarks& at) {
   cv::split(crop(cv::boundingRect(lips) & cv::Rect({}, crop.size())), planes.data());
 
   cv::Mat painted = crop.clone();
-  cv::fillConvexPoly(painted, outline,
-                     cv::Scalar(Percentile(planes[0], 0.5), Percentile(planes[1], 0.5),
-                                Percentile(planes[2], 0.5)));
+  cv::fillConvexPoly(
+      painted, outline,
+      cv::Scalar(Levels(planes[0]).Percentile(0.5), Levels(planes[1]).Percentile(0.5),
+                 Levels(planes[2]).Percentile(0.5)));
   return painted;
 }
 

@@ -38,13 +38,13 @@ absl::StatusOr<std::shared_ptr<const FaceFinder>> LoadFinder(const std::filesyst
   return FaceFinder::Load(yunet, callers);
 }
 
-absl::StatusOr<std::shared_ptr<const LivenessCheck>> LoadLiveness(
+absl::StatusOr<std::shared_ptr<const LivenessJudge>> LoadLiveness(
     const std::filesystem::path& folder, int callers) {
   std::vector<Manifest> manifests;
   for (const char* name : kLivenessNames) {
     ASSIGN_OR_RETURN(manifests.emplace_back(), ManifestFor(folder, name, ModelRole::kLiveness));
   }
-  return LivenessCheck::Load(manifests, callers);
+  return LivenessJudge::Load(manifests, callers);
 }
 
 absl::StatusOr<LoadedEmbedder> LoadEmbedder(const std::filesystem::path& folder,
@@ -70,7 +70,7 @@ std::set<std::string> EmbedderNames(const std::filesystem::path& folder) {
 
 struct ModelLibrary::Models {
   absl::StatusOr<std::shared_ptr<const FaceFinder>> finder;
-  absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness;
+  absl::StatusOr<std::shared_ptr<const LivenessJudge>> liveness;
   std::map<std::string, absl::StatusOr<LoadedEmbedder>> embedders;
   std::vector<std::string> problems;
 

@@ -16,7 +16,7 @@ std::shared_ptr<const Reader> MakeAlignedReader(std::shared_ptr<const Extractor>
 struct PhotoModels {
   std::shared_ptr<const FaceFinder> finder;
   // An error here is the answer to every kLiveProbe.
-  absl::StatusOr<std::shared_ptr<const LivenessCheck>> liveness;
+  absl::StatusOr<std::shared_ptr<const LivenessJudge>> liveness;
   // Tells whether a face is covered. It may be the extractor itself, or null for no such check.
   std::shared_ptr<const Embedding> cover_judge;
 };

@@ -1,0 +1,60 @@
+#include "core/face/quality.h"
+
+#include <gtest/gtest.h>
+#include <opencv2/core.hpp>
+
+#include "core/face/align.h"
+
+namespace lintel {
+namespace {
+
+cv::Mat Speckles() {
+  cv::Mat3b image(200, 200);
+  cv::RNG(1).fill(image, cv::RNG::UNIFORM, 0, 256);
+  return image;
+}
+
+Face FrontalFace(float x = 100) {
+  return {.box = BoxAround({x, 100}, {90, 120}), .landmarks = FrontalLandmarks({x, 85}, 40)};
+}
+
+Refusal EnrolmentFault(const cv::Mat& image, const Face& face) {
+  return FirstFault(MeasureQuality(image, face), kEnrolmentLimits);
+}
+
+TEST(Quality, ANoseOffTheMidlineIsATurn) {
+  Face face = FrontalFace();
+  EXPECT_EQ(EnrolmentFault(Speckles(), face), Refusal::kNone);
+  face.landmarks[kNose].x += 18;
+  EXPECT_EQ(EnrolmentFault(Speckles(), face), Refusal::kTurned);
+}
+
+TEST(Quality, ATiltIsNoTurn) {
+  const Similarity tilt = SimilarityThrough({100, 100}, {100, 100}, std::polar(1.0F, 0.7F));
+  EXPECT_NEAR(MeasureQuality(Speckles(), tilt(FrontalFace())).turn, 0, 1e-3);
+}
+
+TEST(Quality, AnEyeBeyondTheEdgeStopsOnlyEnrolment) {
+  const Quality quality = MeasureQuality(Speckles(), FrontalFace(18));
+  EXPECT_EQ(FirstFault(quality, kEnrolmentLimits), Refusal::kCovered);
+  EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kNone);
+}
+
+TEST(Quality, NamesSizeThenLightThenBlur) {
+  Quality quality;
+  EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kFaceTooSmall);
+  quality.side = 100;
+  EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kTooDark);
+  quality.highlight = 100;
+  EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kBlurred);
+}
+
+TEST(Quality, ABlankLowerFaceMayBeCovered) {
+  cv::Mat image = Speckles();
+  EXPECT_FALSE(MayBeCovered(MeasureQuality(image, FrontalFace())));
+  image.rowRange(100, 200) = cv::Scalar::all(200);
+  EXPECT_TRUE(MayBeCovered(MeasureQuality(image, FrontalFace())));
+}
+
+}  // namespace
+}  // namespace lintel
