@@ -86,7 +86,7 @@ class ByteReader {
   T Fixed() {
     T value = 0;
     const std::string_view bytes = Take(sizeof value);
-    if (ok_) std::memcpy(&value, bytes.data(), sizeof value);
+    if (ok_) std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

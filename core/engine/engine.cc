@@ -152,7 +152,7 @@ absl::StatusOr<Receipt> Engine::Write(const Caller& caller, const Body& body) {
   Head head;
   std::vector<Change> changes;
   bool commit_tried = false;
-  const absl::Status status = Transaction::Write(*database_, keys_, [&](Transaction& store) {
+  absl::Status status = Transaction::Write(*database_, keys_, [&](Transaction& store) {
     RETURN_IF_ERROR(CatchUp(store));
     const std::shared_ptr<const State> current = state();
     if (caller.token != 0) RETURN_IF_ERROR(current->CheckToken(caller.token));

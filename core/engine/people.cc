@@ -83,7 +83,7 @@ absl::Status EnrollIn(Edit& edit, const Enrolment& enrolment) {
 
   const bool known_photo =
       std::ranges::count(person.photos, enrolment.photo_sha256, &Photo::sha256) > 0;
-  const bool replaces = enrolment.replace && !(known_photo && person.photos.size() == 1);
+  const bool replaces = enrolment.replace && (!known_photo || person.photos.size() > 1);
   if (replaces) {
     person.photos.clear();
     record.templates.clear();

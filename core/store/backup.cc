@@ -157,7 +157,7 @@ absl::Status RestoreRows(std::string_view frame, Database& database) {
 absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Time now,
                                          Database& database) {
   ASSIGN_OR_RETURN(const std::string preamble, ReadExactly(backup, kPreambleSize));
-  ASSIGN_OR_RETURN(const BackupInfo info, ParsePreamble(preamble));
+  ASSIGN_OR_RETURN(BackupInfo info, ParsePreamble(preamble));
   ASSIGN_OR_RETURN(const Key master, keys.Find(info.key_id, "The backup"));
   RETURN_IF_ERROR(CreateTables(database));
   RETURN_IF_ERROR(RestoreFrames(backup, master, preamble, database));
