@@ -14,11 +14,17 @@ def test_the_shell_lines_work(models, new_server):
     server, photos = new_server(models=True).start(), photo_set("webcam")
     here = server.data_dir.parent
     (here / "build").symlink_to(BIN.parent)
-    for name, photo in [("alice", photos["0002"][0]), ("bob", photos["0010"][0]), ("door", photos["0002"][5])]:
+    for name, photo in [
+        ("alice", photos["0002"][0]),
+        ("bob", photos["0010"][0]),
+        ("door", photos["0002"][5]),
+    ]:
         shutil.copy(photo, here / f"{name}.jpg")
     section = (ROOT / "README.md").read_text().split("## Your own photos")[1].split("\n## ")[0]
     blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
-    script = "".join(blocks).replace("50051", str(server.port)).replace("9464", str(server.metrics_port))
+    script = (
+        "".join(blocks).replace("50051", str(server.port)).replace("9464", str(server.metrics_port))
+    )
     path = f"{Path(program('grpcurl')).parent}:{os.environ['PATH']}"
     result = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", script],
@@ -71,5 +77,7 @@ def test_links_between_pages_lead_somewhere():
             assert target.exists(), f"{page.name} links to {file}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                slugs = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+                slugs = [
+                    re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
+                ]
                 assert anchor in slugs, f"{page.name} links to {file}#{anchor}"

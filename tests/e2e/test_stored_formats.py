@@ -35,9 +35,13 @@ def assert_whole(server, folder):
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 def test_an_old_store_opens(models, new_server, folder):
-    server = new_server("--key-file", folder / "master.key", "--audit-retention-days", 36500, models=True)
+    server = new_server(
+        "--key-file", folder / "master.key", "--audit-retention-days", 36500, models=True
+    )
     server.data_dir.mkdir()
-    (server.data_dir / "lintel.db").write_bytes(gzip.decompress((folder / "lintel.db.gz").read_bytes()))
+    (server.data_dir / "lintel.db").write_bytes(
+        gzip.decompress((folder / "lintel.db.gz").read_bytes())
+    )
     assert server.run("reset-admin-token").returncode == 0
     assert_whole(server.start(), folder)
     (event,) = server.admin.ListAuditEvents(filter={"token_name": "door"}).events[1:]

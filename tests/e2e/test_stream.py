@@ -1,24 +1,8 @@
-import queue
-
 import pytest
 from crops import RESIDENTS, crop
 from harness import name_of, photo_set, refused, request_for, sqlite_only
 from pictures import empty_room
-
-
-def in_step(client, gallery, images, **fields):
-    """Sends each frame once the last is answered, and returns every reply's result."""
-    outbox = queue.SimpleQueue()
-    replies = client.stub("IdentifyStream")(iter(outbox.get, None))
-    results = []
-    for number, image in enumerate(images):
-        frame = {"gallery_id": gallery, "image": image, "frame_id": number, **fields}
-        outbox.put(request_for("IdentifyStream", **frame))
-        reply = next(replies)
-        assert (reply.frame_id, reply.frames_dropped) == (number, 0)
-        results.append(reply.result)
-    outbox.put(None)
-    return results + [reply.result for reply in replies]
+from streams import in_step
 
 
 def decisions(results):

@@ -24,25 +24,39 @@ def count(items):
 
 
 def row(table, *values):
-    kinds = {type(None): lambda _: number(0), int: lambda v: number(1, v), bytes: lambda v: number(3) + counted(v)}
+    kinds = {
+        type(None): lambda _: number(0),
+        int: lambda v: number(1, v),
+        bytes: lambda v: number(3) + counted(v),
+    }
     return number(table) + b"".join(kinds[type(value)](value) for value in values)
 
 
 LABELS = count(1) + counted(b"lab") + counted(b"yes")
 TEMPLATE, HASH = counted(struct.pack("<2f", 0.6, 0.8)), counted(bytes(32))
+OPTIONS = number(1, 1, 1, 1, 0) + counted(b"embedder") + number(0, 20, 0, 0, 0)
+DETAILS = counted(b"name") + LABELS + number(0, 0)
+BOUNDS = count(1) + counted(b"site") + LABELS + number(0, 60)
+KEYS = row(1, 1, bytes(72)) + row(1, 2, bytes(72))
+EVENT = row(3, *range(12), None, None)
 SEEDS = {
     "record": [
-        counted(b"site") + counted(b"recipe") + number(0, 1, 1, 1, 1, 0) + counted(b"e") + number(0, 20, 0, 0, 0),
-        counted(b"id") + counted(b"name") + LABELS + number(0, 0, 0) + count(1) + TEMPLATE + HASH + number(0),
+        counted(b"site") + counted(b"recipe") + number(0) + OPTIONS,
+        counted(b"id") + DETAILS + number(0) + count(1) + TEMPLATE + HASH + number(0),
         number(0) + count(2) + 2 * TEMPLATE,
-        counted(b"door") + number(1) + count(1) + counted(b"site") + LABELS + number(0, 60) + HASH + number(0, 0),
+        counted(b"door") + number(1) + BOUNDS + HASH + number(0, 0),
     ],
     "page_token": [b"people.4.17"],
-    "backup": [
-        row(0, 1, 1, 2, 0, b"KEY_ID", None, 0) + row(1, 1, bytes(72)) + row(1, 2, bytes(72))
-        + row(2, 2, 1, 0, 1, None) + row(3, *range(12), None, None)
-    ],
-}  # fmt: skip
+    "backup": [row(0, 1, 1, 2, 0, b"KEY_ID", None, 0) + KEYS + row(2, 2, 1, 0, 1, None) + EVENT],
+}
+IMAGE_MODES = {
+    "jpg": "RGB L CMYK",
+    "png": "RGBA P L",
+    "webp": "RGB RGBA",
+    "heic": "RGB",
+    "bmp": "P 1",
+    "pgm": "L",
+}
 
 
 def main(folder):
@@ -58,9 +72,7 @@ def main(folder):
     picture = Image.merge("RGB", [Image.radial_gradient("L")] * 3).resize((64, 48))
     exif = Image.Exif()
     exif[0x0112] = 6
-    for suffix, modes in {
-        "jpg": "RGB L CMYK", "png": "RGBA P L", "webp": "RGB RGBA", "heic": "RGB", "bmp": "P 1", "pgm": "L",
-    }.items():  # fmt: skip
+    for suffix, modes in IMAGE_MODES.items():
         for mode in modes.split():
             file = folder / "image" / f"{mode}.{suffix}"
             picture.convert(mode).save(file, exif=exif.tobytes(), progressive=mode == "L")
