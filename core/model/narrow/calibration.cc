@@ -15,6 +15,9 @@ namespace {
 
 // The stranger rate for which the thresholds are given.
 constexpr double kReferenceRate = 0.001;
+// A little likeness is the sign of one camera or population, whose lookalikes come closer. More
+// than this is plain enough for LRA and the rivals to cancel.
+constexpr double kLikenessCap = 0.1;
 
 struct CalibrationField {
   std::string_view name;
@@ -78,14 +81,14 @@ double Calibration::Threshold(const GalleryTraits& gallery, double rate, bool ve
   // A few people cannot teach LRA what they share with the site's strangers, so the threshold has
   // to allow for it. The allowance is whole for one person and halved at seven.
   const double untaught = 6.0 / (gallery.people + 5);
-  const double allowance = lone_threshold - crowd_threshold +
-                           likeness_weight * std::max(gallery.likeness, 0.0) +
-                           generic_weight * gallery.generic_strength;
+  const double allowance =
+      lone_threshold - crowd_threshold + generic_weight * gallery.generic_strength;
+  const double likeness = std::clamp(gallery.likeness, 0.0, kLikenessCap);
   // A claim gives a stranger one chance, however many people there are.
   const double growth = verifying ? 0 : std::log10(std::max(1.0, gallery.people / measured_people));
   const double strictness = std::log10(kReferenceRate / rate);
-  return crowd_threshold + untaught * allowance + growth * growth_step +
-         strictness * (strictness > 0 ? stricter_step : looser_step);
+  return crowd_threshold + untaught * allowance + likeness * likeness_weight +
+         growth * growth_step + strictness * (strictness > 0 ? stricter_step : looser_step);
 }
 
 double Calibration::Discount(const GalleryTraits& gallery, double shared, bool verifying) const {

@@ -50,7 +50,7 @@ struct Calibration {
   // what the site's faces share.
   double lone_threshold = 0;
   double crowd_threshold = 0;
-  // What a small gallery's threshold gains for each unit of likeness and of generic strength.
+  // What the threshold gains for each unit of likeness, and a lone person's for generic strength.
   double likeness_weight = 0;
   double generic_weight = 0;
   // What the threshold moves by for ten times measured_people, a tenth of the rate, and ten times

@@ -29,11 +29,13 @@ struct Contender {
   Eigen::VectorXd whitened;  // P x
   double leverage = 0;       // h = x'P x
   double cosine = 0;
-
-  bool operator<(const Contender& other) const {  // "Ranks before".
-    return cosine != other.cosine ? cosine > other.cosine : person < other.person;
-  }
 };
+
+void SortBestFirst(std::span<Contender> contenders) {
+  std::ranges::sort(contenders, {}, [](const Contender& contender) {
+    return std::pair(-contender.cosine, contender.person);
+  });
+}
 
 Eigen::VectorXd InDouble(std::span<const float> values) {
   return Eigen::Map<const Eigen::VectorXf>(values.data(), values.size()).cast<double>();
@@ -118,7 +120,7 @@ Ranking NarrowSnapshot::Rank(const Query& query) const {
       FindContenders(rows_, InverseMap(inverse_.data(), rows_.width(), rows_.width()), query.probes,
                      std::max(kShortlist, wanted));
   const auto shortlist = std::span(contenders).first(std::min(kShortlist, contenders.size()));
-  std::sort(shortlist.begin(), shortlist.end());
+  SortBestFirst(shortlist);
   const bool verifying = query.claimed != 0;
   const double discount = calibration_.Discount(traits_, SharedLook(shortlist), verifying);
 
@@ -127,7 +129,7 @@ Ranking NarrowSnapshot::Rank(const Query& query) const {
     for (Contender& extra : std::span(contenders).subspan(kShortlist)) {
       extra.cosine = std::min(extra.cosine, contenders[1].cosine);
     }
-    std::sort(contenders.begin() + 2, contenders.end());
+    SortBestFirst(std::span(contenders).subspan(2));
   }
   Ranking ranking{.threshold = calibration_.Threshold(traits_, query.false_accept_rate, verifying),
                   .margin = calibration_.margin};

@@ -31,11 +31,11 @@ struct ScanHit {
   float product;
   Number person;
   size_t index;
-
-  bool operator<(const ScanHit& other) const {  // "Is better than".
-    return product != other.product ? product > other.product : person < other.person;
-  }
 };
+
+bool IsBetterHit(const ScanHit& a, const ScanHit& b) {
+  return a.product != b.product ? a.product > b.product : a.person < b.person;
+}
 
 }  // namespace
 
@@ -50,14 +50,14 @@ std::vector<size_t> LargestProducts(const RowTable& rows, std::span<const float>
     for (size_t i = 0; i < filled; ++i) {
       if (best.size() == count && products[i] < best.front().product) continue;
       best.push_back({products[i], rows.Person(first + i), first + i});
-      std::push_heap(best.begin(), best.end());
+      std::ranges::push_heap(best, IsBetterHit);
       if (best.size() > count) {
-        std::pop_heap(best.begin(), best.end());
+        std::ranges::pop_heap(best, IsBetterHit);
         best.pop_back();
       }
     }
   }
-  std::sort_heap(best.begin(), best.end());
+  std::ranges::sort_heap(best, IsBetterHit);
   std::vector<size_t> indices(best.size());
   std::ranges::transform(best, indices.begin(), &ScanHit::index);
   return indices;

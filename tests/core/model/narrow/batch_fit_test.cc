@@ -97,11 +97,9 @@ struct Mirrored {
   // As a restart does, but in reverse order.
   void Rebuild() {
     model = MakeNarrowLra(width, TestCalibration());
-    for (auto it = generic.rbegin(); it != generic.rend(); ++it) {
-      model->AddGeneric(it->first, it->second);
-    }
-    for (auto it = people.rbegin(); it != people.rend(); ++it) {
-      model->SetPerson(it->first, it->second);
+    for (Number number = last; number > 0; --number) {
+      if (generic.contains(number)) model->AddGeneric(number, generic[number]);
+      if (people.contains(number)) model->SetPerson(number, people[number]);
     }
   }
 

@@ -62,6 +62,7 @@ TEST(Scan, EqualsAPlainSortWithTiesByPersonAtAwkwardSizes) {
       }
       for (const size_t count : {0, 1, 32, 500}) {
         std::vector<size_t> expected;
+        expected.reserve(size);
         for (const auto& [key, index] : sorted) expected.push_back(index);
         expected.resize(std::min(count, size));
         ASSERT_EQ(LargestProducts(rows, direction, count), expected) << size << " x " << width;
