@@ -4,12 +4,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 group=$1
+as_root=()
+((EUID == 0)) || as_root=(sudo)
 
 mapfile -t packages < "tools/setup/packages-$group.txt"
 installed=$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2> /dev/null | grep -cx installed || true)
 if ((installed < ${#packages[@]})); then
-  as_root=()
-  ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -q
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -q -y --no-install-recommends "${packages[@]}"
@@ -24,7 +24,21 @@ if ! cmp -s "$requirements" ".deps/venv/$group.txt"; then
   cp "$requirements" ".deps/venv/$group.txt"
 fi
 
-# Debian has neither program. Without micromamba, the tests that need them skip and say so.
-if [[ $group == test && ! -x .deps/tools/bin/buf ]] && command -v micromamba > /dev/null; then
-  micromamba create -q -y -p "$PWD/.deps/tools" -c conda-forge grpcurl buf
+# Debian lacks these, or has them too old. Without micromamba, the tests that need them skip and say so.
+from_conda_forge() {
+  if [[ ! -x .deps/tools/bin/$1 ]] && command -v micromamba > /dev/null; then
+    mkdir -p .deps/tools/conda-meta
+    micromamba install -q -y -p "$PWD/.deps/tools" -c conda-forge "$@"
+  fi
+}
+[[ $group != test ]] || from_conda_forge buf grpcurl
+[[ $group != lint ]] || from_conda_forge docker-compose
+
+# Unpacked and not installed, since Debian's package would start a service.
+if [[ $group == test && ! -x .deps/tools/bin/promtool ]]; then
+  scratch=$(mktemp -d)
+  trap 'rm -r "$scratch"' EXIT
+  "${as_root[@]}" apt-get update -q
+  (cd "$scratch" && apt-get download -q -o APT::Sandbox::User=root prometheus && dpkg -x prometheus_*.deb .)
+  install -D -t .deps/tools/bin "$scratch"/usr/bin/{prometheus,promtool}
 fi
