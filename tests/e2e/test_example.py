@@ -1,0 +1,89 @@
+import os
+import signal
+import subprocess
+import sys
+
+import grpc
+import pytest
+from crops import RESIDENTS, crop, make_site
+from harness import ROOT, eventually
+
+pytestmark = pytest.mark.slow
+MEMBER = RESIDENTS[0]
+OPEN = f"OPEN for '{MEMBER}'"
+OUT_OF_ORDER = "SHUT: Out of order. Use your card."
+
+
+@pytest.fixture
+def new_door(tmp_path):
+    """Fills the server's gallery and starts the example. Gives a function from frames to lines."""
+    outputs = [f"--{kind}_out={tmp_path}" for kind in ("python", "grpc_python")]
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}", *outputs]
+    subprocess.run([*protoc, *(ROOT / "proto").rglob("*.proto")], check=True)
+    token, frame, doors = tmp_path / "front.token", tmp_path / "a frame.pgm", []
+
+    def start(server, *flags):
+        if not token.exists():
+            make_site(server.admin)
+            token.write_text(server.new_token("front", "DOOR").token + "\n")
+        door = subprocess.Popen(
+            [
+                *(sys.executable, ROOT / "examples/door_controller.py", "--gallery", "site"),
+                *("--server", server.address, "--token-file", token, *flags),
+            ],
+            env=os.environ | {"PYTHONPATH": str(tmp_path)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        doors.append(door)
+
+        def show(image):
+            frame.unlink(missing_ok=True)
+            if image:
+                frame.write_bytes(image)
+            print(frame, file=door.stdin, flush=True)
+            return door.stdout.readline().rstrip()
+
+        show.process = door
+        return show
+
+    yield start
+    for door in doors:
+        door.communicate(timeout=30)
+
+
+def test_it_opens_for_a_member_and_fails_closed(new_server, new_door):
+    server = new_server().start()
+    show, member = new_door(server), crop(MEMBER, "door")
+    assert show(member) == OPEN
+    assert show(crop("stranger")).startswith("SHUT: Not recognised.")
+    assert show(b"no picture") == OUT_OF_ORDER
+    assert show(None) == OUT_OF_ORDER
+
+    server.process.send_signal(signal.SIGSTOP)
+    hung = show(member)
+    server.process.send_signal(signal.SIGCONT)
+    assert hung == OUT_OF_ORDER
+    server.stop()
+    assert show(member) == OUT_OF_ORDER
+    server.start()
+    eventually(lambda: show(member) == OPEN)
+    server.admin.RevokeToken(name="front")
+    assert show(member) == OUT_OF_ORDER
+
+
+def test_it_trusts_only_the_given_ca(new_server, new_door):
+    server, other = (new_server("--tls-name", "localhost").start() for _ in range(2))
+    ca = server.data_dir / "tls/ca.crt"
+    server.admin.channel = server.connect(grpc.ssl_channel_credentials(ca.read_bytes()))
+    member = crop(MEMBER, "door")
+    assert new_door(server, "--ca", ca)(member) == OPEN
+    assert new_door(server, "--ca", other.data_dir / "tls/ca.crt")(member) == OUT_OF_ORDER
+
+
+def test_it_speaks_plaintext_only_to_loopback(new_server, new_door, capfd):
+    server = new_server().start()
+    # This too leads to the test's own server.
+    assert new_door(server, "--server", f"0.0.0.0:{server.port}").process.wait(30) == 1
+    assert "Give --ca" in capfd.readouterr().err
