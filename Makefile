@@ -5,7 +5,7 @@ PYTHON := .deps/venv/bin/python
 PYTEST := $(PYTHON) -m pytest -q -n 2
 CTEST := ctest --output-on-failure -j 2 --test-dir
 
-.PHONY: build run demo demo-stop test lint sanitize fuzz trials reproduce deps models clean
+.PHONY: build run demo demo-stop test lint sanitize fuzz trials reproduce package deps models clean
 .NOTPARALLEL:
 
 build: models
@@ -51,6 +51,9 @@ trials: deps-test build
 
 reproduce: build
 	tools/eval/reproduce.sh
+
+package: build
+	cd build && cpack
 
 deps: deps-build
 

@@ -7,10 +7,12 @@
 #include <optional>
 #include <stop_token>
 
-#include "client/options.h"
-#include "client/status.h"
 #include "lintel/v1/admin_service.pb.h"
 #include "lintel/v1/face_service.pb.h"
+
+// Without their folder, which is lintel/client in other projects.
+#include "options.h"
+#include "status.h"
 
 namespace lintel::client {
 

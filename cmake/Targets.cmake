@@ -4,7 +4,7 @@ function(_lintel_configure target scope)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;DEPS")
   target_sources(${target} PRIVATE ${arg_SOURCES})
   target_link_libraries(${target} ${scope} ${arg_DEPS})
-  target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 endfunction()
 

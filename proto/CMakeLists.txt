@@ -25,6 +25,8 @@ function(lintel_generated_library target pattern)
   # Generated files repeat file-scope names, and gain little from more optimisation.
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   target_compile_options(${target} PRIVATE -O1)
+  # The client may become part of somebody's shared library.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>")
 endfunction()
 

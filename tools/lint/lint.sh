@@ -10,4 +10,5 @@ ruff check --quiet
 ruff format --quiet --check
 git ls-files -z '*.py' ':!tests' | xargs -0 mypy
 buf lint proto
+tools/package/lint.sh
 python tools/lint/tidy.py build

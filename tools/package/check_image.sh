@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Builds the image with no container engine, enrols and identifies over TLS, and does so again in a
+# new container on the same volumes. Needs root, buildah and jq. Arguments go to `buildah bud`.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=tools/package/door.sh
+source tools/package/door.sh
+export BUILDAH_FORMAT=docker BUILDAH_ISOLATION=chroot STORAGE_DRIVER=vfs
+image=lintel-check
+
+if [[ ${1:-} != --inside ]]; then
+  buildah bud --tag $image "$@" .
+  scratch=$(mktemp -d)
+  trap 'buildah rm $image-{1,2} > /dev/null; rm -r "$scratch"' EXIT
+  buildah from --quiet --name $image-1 $image
+  buildah from --quiet --name $image-2 $image
+  unshare --mount-proc --net --pid --fork tools/package/check_image.sh --inside "$scratch"
+  buildah images $image
+  echo "The image works."
+  exit
+fi
+
+# This half has processes and a network of its own, which end with it.
+scratch=$2
+ip link set lo up
+install -d -o 10001 -g 10001 "$scratch"/{data,keys,empty}
+
+# buildah has no --read-only, so the folders that anybody may write to are covered instead.
+run() {
+  buildah run --env LINTEL_KEY_FILE=/var/lib/lintel-keys/master.key -v "$photos:/photos:ro" \
+    -v "$scratch/data:/var/lib/lintel" -v "$scratch/keys:/var/lib/lintel-keys" \
+    --volume="$scratch/empty:"{/tmp,/var/tmp,/run/lock,/var/lib/lintel-ca}:ro "$container" -- "$@"
+}
+lintel() { run lintel "$@"; }
+mapfile -t health_check < <(buildah inspect $image | jq -r '.Docker.config.Healthcheck.Test[1:][]')
+
+start() {
+  container=$image-$1
+  ! run "${health_check[@]}" 2> /dev/null || fail "healthy without a server"
+  run lintel-server &
+  await run "${health_check[@]}"
+}
+
+# Stops the one server that this process namespace holds.
+stop() {
+  kill "$(pidof lintel-server)"
+  wait $!
+}
+
+start 1
+[[ $(run id -u) == 10001 ]] || fail "the wrong user"
+[[ -z $(run find / -xdev -writable -type d,f ! -path '/var/lib/lintel*' 2> /dev/null) ]] ||
+  fail "the root file system can be written to"
+! run sh -c 'command -v cc || command -v c++ || command -v python3' 2> /dev/null || fail "build tools"
+! run env -u LINTEL_CA lintel info 2> /dev/null || fail "it answers in plaintext"
+enrol_members
+walk_up
+lintel backup check.backup
+stop
+
+start 2
+lintel person list
+walk_up
+stop
