@@ -92,9 +92,8 @@ absl::StatusOr<std::vector<Face>> FaceFinder::Scan(const cv::Mat& bgr) const {
 
 absl::StatusOr<std::vector<Face>> FaceFinder::Examine(const cv::Mat& bgr,
                                                       std::vector<Face> candidates) const {
-  std::ranges::stable_sort(candidates, std::greater(), [&](const Face& face) {
-    return VisiblePart(face.box, bgr.size()).area();
-  });
+  std::ranges::sort(candidates, std::greater(),
+                    [&](const Face& face) { return VisiblePart(face.box, bgr.size()).area(); });
   candidates.resize(std::min(candidates.size(), kMostCandidates));
   std::vector<Face> faces;
   // Somebody whose face cannot be made out still stands in front: the door must not open for a

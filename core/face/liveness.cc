@@ -41,7 +41,7 @@ bool IsMonochrome(const cv::Mat& bgr) {
   cv::Mat1d powers(kSide * kSide, 4);
   cv::Mat1d chroma(kSide * kSide, 2);
   for (int i = 0; i < powers.rows; ++i) {
-    const cv::Vec3b sample = samples(i / kSide, i % kSide);
+    const cv::Vec3b& sample = samples(i / kSide, i % kSide);
     const double luma = sample[0] / 128.0 - 1;
     powers(i, 0) = 1;
     for (int k = 1; k < powers.cols; ++k) powers(i, k) = powers(i, k - 1) * luma;

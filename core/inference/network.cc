@@ -109,7 +109,7 @@ class OpenVinoNetwork final : public Network {
     std::array<cv::Mat, 3> planes;
     cv::split(bgr, planes.data());
     if (convention_.rgb) std::swap(planes[0], planes[2]);
-    float* input = request.get_input_tensor().data<float>();
+    auto* input = request.get_input_tensor().data<float>();
     for (const cv::Mat& plane : planes) {
       plane.convertTo(cv::Mat(size_, CV_32F, input), CV_32F, 1 / convention_.deviation,
                       -convention_.mean / convention_.deviation);

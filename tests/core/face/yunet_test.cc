@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <numbers>
 
 namespace lintel {
 namespace {
+
+constexpr float kLogTwo = std::numbers::ln2_v<float>;
 
 // A 128 x 64 input, with proposals planted at stride 16, where the grid is 8 x 4.
 class DecodeYuNetTest : public ::testing::Test {
@@ -23,8 +25,7 @@ class DecodeYuNetTest : public ::testing::Test {
     const int i = cell.y * 8 + cell.x;
     outputs_[4][i] = score * score;
     outputs_[5][i] = 1;
-    std::ranges::copy(std::array{x_offset, 0.0F, std::log(2.0F), std::log(2.0F)},
-                      &outputs_[6][4 * i]);
+    std::ranges::copy(std::array{x_offset, 0.0F, kLogTwo, kLogTwo}, &outputs_[6][4 * i]);
     for (int k = 0; k < 5; ++k) outputs_[7][10 * i + 2 * k] = x_offset;
   }
 
