@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/model/wide/dot_products.h"
 
@@ -28,10 +29,11 @@ Eigen::MatrixXd SolveRidge(Eigen::MatrixXd matrix, double ridge, Eigen::MatrixXd
   return right;
 }
 
-GramInverse::GramInverse(const Eigen::MatrixXd& gram)
-    : storage_(SolveRidge(gram, kWideRidge, Eigen::MatrixXd::Identity(gram.rows(), gram.cols()))),
-      size_(gram.rows()) {
-  storage_.triangularView<Eigen::StrictlyUpper>() = storage_.transpose();
+GramInverse::GramInverse(const Eigen::MatrixXd& gram) {
+  Eigen::MatrixXd h =
+      SolveRidge(gram, kWideRidge, Eigen::MatrixXd::Identity(gram.rows(), gram.cols()));
+  h.triangularView<Eigen::StrictlyUpper>() = h.transpose();
+  matrix_ = std::make_shared<Eigen::MatrixXd>(std::move(h));
 }
 
 // Eq. 11-13 with d = X+ x and c = x - X d. The ridge keeps c from being 0, so the first branch of
@@ -39,29 +41,30 @@ GramInverse::GramInverse(const Eigen::MatrixXd& gram)
 //
 //   [H 0; 0 0] + v v',   v = [-d; 1] / sqrt(c'c),   d = H X'x,   c'c = x'x + lambda - x'X d.
 void GramInverse::Append(const Eigen::VectorXd& products) {
-  constexpr Eigen::Index kGrowth = 64;
-  const Eigen::Index n = size_;
+  const Eigen::MatrixXd& h = matrix();
+  const Eigen::Index n = h.rows();
   Eigen::VectorXd v(n + 1);
-  v.head(n).noalias() = -matrix() * products.head(n);
-  v(n) = 1;
+  v << -(h * products.head(n)), 1;
   v /= std::sqrt(products.dot(v) + kWideRidge);
 
-  if (storage_.rows() == n) storage_.conservativeResize(n + kGrowth, n + kGrowth);
-  auto grown = storage_.topLeftCorner(n + 1, n + 1);
-  grown.row(n).setZero();
-  grown.col(n).setZero();
-  grown.noalias() += v * v.transpose();
-  size_ = n + 1;
+  auto grown = std::make_shared<Eigen::MatrixXd>(n + 1, n + 1);
+  for (Eigen::Index j = 0; j < n; ++j) grown->col(j) << h.col(j) + v(j) * v.head(n), v(j) * v(n);
+  grown->col(n) = v(n) * v;
+  matrix_ = std::move(grown);
 }
 
-// The same step backwards: H -= H[:,j] H[j,:] / H[j,j] leaves row and column j zero.
+// The same step backwards: H - H[:,j] H[j,:] / H[j,j] has row and column j zero.
 void GramInverse::Remove(Eigen::Index column) {
-  auto h = storage_.topLeftCorner(size_, size_);
+  const Eigen::MatrixXd& h = matrix();
+  const Eigen::Index last = h.rows() - 1;
   const Eigen::VectorXd v = h.col(column) / std::sqrt(h(column, column));
-  h.noalias() -= v * v.transpose();
-  --size_;
-  h.col(column) = h.col(size_);
-  h.row(column) = h.row(size_);
+  auto shrunk = std::make_shared<Eigen::MatrixXd>(last, last);
+  for (Eigen::Index j = 0; j < last; ++j) {
+    const Eigen::Index from = j == column ? last : j;
+    shrunk->col(j) = h.col(from).head(last) - v(from) * v.head(last);
+    if (column < last) (*shrunk)(column, j) = h(last, from) - v(from) * v(last);
+  }
+  matrix_ = std::move(shrunk);
 }
 
 }  // namespace lintel

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include <cstddef>
+#include <memory>
 #include <span>
 
 namespace lintel {
@@ -18,7 +19,8 @@ Eigen::MatrixXd GramMatrix(std::span<const float* const> columns, size_t size);
 // (matrix + ridge I)^-1 right, where that sum is symmetric and positive definite.
 Eigen::MatrixXd SolveRidge(Eigen::MatrixXd matrix, double ridge, Eigen::MatrixXd right);
 
-// H = (X'X + lambda I)^-1, which stands for the generalised inverse X+ = H X' (eq. 15).
+// H = (X'X + lambda I)^-1, which stands for the generalised inverse X+ = H X' (eq. 15). A change
+// writes a new matrix, so copies are cheap and stay as they were.
 class GramInverse {
  public:
   GramInverse() = default;
@@ -31,11 +33,10 @@ class GramInverse {
   // Takes out a column and moves the last one into its place: N^2.
   void Remove(Eigen::Index column);
 
-  Eigen::Ref<const Eigen::MatrixXd> matrix() const { return storage_.topLeftCorner(size_, size_); }
+  const Eigen::MatrixXd& matrix() const { return *matrix_; }
 
  private:
-  Eigen::MatrixXd storage_;  // With room to grow.
-  Eigen::Index size_ = 0;
+  std::shared_ptr<const Eigen::MatrixXd> matrix_ = std::make_shared<Eigen::MatrixXd>();
 };
 
 }  // namespace lintel

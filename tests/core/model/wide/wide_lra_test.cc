@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <opencv2/core.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <random>
@@ -27,8 +28,14 @@ std::unique_ptr<Model> Fitted(const Lists& people, const Lists& generic = {}, si
   return model;
 }
 
-// W q by OpenCV's SVD: the coefficients of the least-squares fit [X; 0.1 I] a = [q; 0], by class.
-std::map<Number, double> Solve(const Lists& people, const Lists& generic, const Template& probe) {
+struct Response {
+  double score = 0;
+  double strength = 0;
+};
+
+// By OpenCV's SVD of [X; 0.1 I]: a person's basis vector is the sum of their rows of its
+// generalised inverse, and r is the squared residual of [q; 0] plus the ridge.
+std::map<Number, Response> Solve(const Lists& people, const Lists& generic, const Template& probe) {
   cv::Mat1f rows;
   const auto row = [](const Template& values) { return cv::Mat1f(cv::Mat1f(values).t()); };
   for (const auto& [person, photos] : people) {
@@ -43,12 +50,15 @@ std::map<Number, double> Solve(const Lists& people, const Lists& generic, const 
   x.push_back(cv::Mat1d(cv::Mat1d::eye(rows.rows, rows.rows) * 0.1));
   cv::Mat1d q{cv::Mat(probe)};
   q.push_back(cv::Mat1d(rows.rows, 1, 0.0));
-  cv::Mat1d coefficients;
-  cv::solve(x, q, coefficients, cv::DECOMP_SVD);
-  std::map<Number, double> responses;
+  const cv::Mat1d inverse = x.inv(cv::DECOMP_SVD);
+  const double residual = std::hypot(cv::norm(q - x * (inverse * q)), 0.1);
+  std::map<Number, Response> responses;
   int next = 0;
   for (const auto& [person, photos] : people) {
-    for (size_t i = 0; i < photos.size(); ++i) responses[person] += coefficients(next++);
+    cv::Mat1d basis = cv::Mat1d::zeros(1, q.rows);
+    for (size_t i = 0; i < photos.size(); ++i) basis += inverse.row(next++);
+    const double score = basis.dot(q.t());
+    responses[person] = {score, score / (cv::norm(basis) * residual)};
   }
   return responses;
 }
@@ -78,7 +88,8 @@ TEST_F(WideLraTest, ScoresAndThresholdEqualAnIndependentSolver) {
   const auto expected = Solve(people, generic, probe);
   ASSERT_EQ(ranking.candidates.size(), 10);
   EXPECT_EQ(ranking.candidates[0].person, 3);
-  for (const Candidate& c : ranking.candidates) EXPECT_NEAR(c.score, expected.at(c.person), 1e-5);
+  for (const Candidate& c : ranking.candidates)
+    EXPECT_NEAR(c.score, expected.at(c.person).score, 1e-5);
 
   std::vector<double> strangers;
   for (const auto& [person, photos] : people) {
@@ -86,7 +97,7 @@ TEST_F(WideLraTest, ScoresAndThresholdEqualAnIndependentSolver) {
     others.erase(person);
     for (const Template& photo : photos) {
       for (const auto& [other, response] : Solve(others, generic, photo)) {
-        strangers.push_back(response);
+        strangers.push_back(std::clamp(response.strength, -1.0, 1.0));
       }
     }
   }
@@ -94,7 +105,8 @@ TEST_F(WideLraTest, ScoresAndThresholdEqualAnIndependentSolver) {
   cv::Scalar deviation;
   cv::meanStdDev(strangers, mean, deviation);
   constexpr double kQuantileOfOneIn10000 = 3.719016;
-  EXPECT_NEAR(ranking.threshold, mean[0] + 1.8 * kQuantileOfOneIn10000 * deviation[0], 1e-4);
+  const double needed = mean[0] + 1.9 * kQuantileOfOneIn10000 * deviation[0];
+  EXPECT_NEAR(ranking.threshold, needed * expected.at(3).score / expected.at(3).strength, 1e-4);
 }
 
 TEST_F(WideLraTest, GenericLearningCancelsAPlantedVariation) {
@@ -204,15 +216,20 @@ TEST_F(WideLraTest, TheQuerySetsTheThresholdAndTheLength) {
   const auto snapshot = Fitted(People(20, 1))->Snapshot();
   const std::vector<Template> frames = faces.Photos(truth[4], 2);
   const Ranking both = snapshot->Rank({.probes = frames, .candidates = 0});
-  const Ranking first =
-      snapshot->Rank({.probes = {frames.data(), 1}, .claimed = 4, .candidates = 5});
-  const Ranking second = snapshot->Rank({.probes = {&frames[1], 1}, .false_accept_rate = 0.02});
+  const Ranking first = snapshot->Rank({.probes = {frames.data(), 1}, .candidates = 5});
+  const Ranking second = snapshot->Rank({.probes = {&frames[1], 1}});
   EXPECT_EQ(both.candidates.size(), 2);
   EXPECT_EQ(first.candidates.size(), 5);
   EXPECT_NEAR(both.candidates[0].score,
               (first.candidates[0].score + second.candidates[0].score) / 2, 1e-6);
-  EXPECT_LT(second.threshold, both.threshold);
-  EXPECT_NEAR(first.threshold, second.threshold, 1e-6);  // One chance at 0.001 is 20 at 0.02.
+  const auto threshold = [&](const Query& query) { return snapshot->Rank(query).threshold; };
+  EXPECT_GE(
+      both.threshold,
+      (threshold({.probes = {frames.data(), 1}}) + threshold({.probes = {&frames[1], 1}})) / 2);
+  const double loose = threshold({.probes = frames, .false_accept_rate = 0.02});
+  EXPECT_LT(loose, both.threshold);
+  // One chance at 0.001 is 20 at 0.02.
+  EXPECT_NEAR(threshold({.probes = frames, .claimed = 4}), loose, 1e-6);
 }
 
 TEST_F(WideLraTest, ASnapshotIgnoresLaterChanges) {
@@ -245,7 +262,8 @@ TEST(WideLra, StaysRightWhenTheSamplesOutnumberTheirValues) {
   const auto expected = Solve(people, {}, people[7][0]);
   const Ranking ranking = RankEveryone(*model, people[7][0]);
   EXPECT_EQ(ranking.candidates[0].person, 7);
-  for (const Candidate& c : ranking.candidates) EXPECT_NEAR(c.score, expected.at(c.person), 1e-4);
+  for (const Candidate& c : ranking.candidates)
+    EXPECT_NEAR(c.score, expected.at(c.person).score, 1e-4);
 }
 
 }  // namespace
