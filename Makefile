@@ -5,7 +5,7 @@ PYTHON := .deps/venv/bin/python
 PYTEST := $(PYTHON) -m pytest -q -n 2
 CTEST := ctest --output-on-failure -j 2 --test-dir
 
-.PHONY: build run demo demo-stop test lint sanitize fuzz trials reproduce package deps models clean
+.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials reproduce package deps models clean
 .NOTPARALLEL:
 
 build: models
@@ -45,6 +45,9 @@ fuzz: deps-test deps-lint deps
 	cmake --preset fuzz > /dev/null
 	cmake --build build-fuzz --target image_fuzzer record_fuzzer backup_fuzzer page_token_fuzzer
 	tests/fuzz/run.sh
+
+soak: deps-test build
+	GRPC_VERBOSITY=ERROR PYTHONPATH=tests/e2e $(PYTHON) tests/trials/soak.py
 
 trials: deps-test build
 	$(PYTHON) -m pytest -q -s tests/trials

@@ -77,7 +77,7 @@ absl::Status Listeners::Renew() const {
 
 absl::Status Listeners::TendCertificate(Metrics& metrics) const {
   if (certificate_.certificate.empty()) return absl::OkStatus();
-  const absl::Status renewal = authority_ ? Renew() : CheckCertificateFiles(certificate_);
+  absl::Status renewal = authority_ ? Renew() : CheckCertificateFiles(certificate_);
   ASSIGN_OR_RETURN(const Time expiry, ExpiryOf(certificate_.certificate));
   metrics.SetCertificateExpiry(expiry);
   return renewal;

@@ -109,9 +109,8 @@ TEST_F(TransactionTest, TamperingIsDamage) {
   Add("one");
   Add("two");
   for (const char* tampering : {
-           "UPDATE records SET sealed = (SELECT sealed FROM records WHERE number = 2) WHERE number "
-           "= 3",
-           "UPDATE keys SET wrapped = (SELECT wrapped FROM keys WHERE number = 2) WHERE number = 3",
+           "UPDATE records SET sealed = (SELECT max(sealed) FROM records)",
+           "UPDATE keys SET wrapped = (SELECT max(wrapped) FROM keys)",
            "UPDATE records SET parent = 7 WHERE number = 2",
            "UPDATE records SET sealed = NULL WHERE number = 2",
            "DELETE FROM records WHERE number = 2",

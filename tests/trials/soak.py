@@ -1,0 +1,169 @@
+"""Overload and memory figures for docs/performance.md. All traffic stays on loopback.
+
+Usage: soak.py [overload] [uploads] [mixed]
+"""
+
+import collections
+import contextlib
+import random
+import re
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+from crops import RESIDENTS, crop, make_site
+from harness import Client, Server, photo_set, request_for
+from pictures import encoded, opened
+from streams import in_step
+
+
+def megabytes(server, field):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) // 1024
+
+
+def spread(seconds):
+    ms = sorted(1000 * value for value in seconds)
+    p50, p99 = ms[len(ms) // 2], ms[len(ms) * 99 // 100]
+    return f"{len(ms)} calls, p50 {p50:.0f} ms, p99 {p99:.0f} ms, most {ms[-1]:.0f} ms"
+
+
+@contextlib.contextmanager
+def repeating(work, threads=1, pause=0.0):
+    """Repeats `work` in the background, and gives the list of how long each run took."""
+    done, times = threading.Event(), []
+
+    def repeat():
+        while not done.wait(pause):
+            start = time.monotonic()
+            work()
+            times.append(time.monotonic() - start)
+
+    with ThreadPoolExecutor(threads) as pool:
+        runs = [pool.submit(repeat) for _ in range(threads)]
+        try:
+            yield times
+        finally:
+            done.set()
+        for run in runs:
+            run.result()
+
+
+def overload(server, frame):
+    def identify():
+        assert server.admin.Identify(image=frame).person_id
+
+    with repeating(identify, threads=4) as times:
+        time.sleep(5)
+    capacity = len(times) / 5
+    print(f"Capacity: {capacity:.0f} calls/s. Offering ten times that for a minute.")
+
+    stub, request = server.admin.stub("Identify", wait=False), request_for("Identify", image=frame)
+    by_code, unfinished = collections.defaultdict(list), set()
+    health = server.connect().unary_unary("/grpc.health.v1.Health/Check")
+    with (
+        repeating(lambda: health(b""), pause=0.2) as health_times,
+        repeating(server.metrics, pause=0.2) as metrics_times,
+    ):
+        start = time.monotonic()
+        for number in range(int(600 * capacity)):
+            time.sleep(max(0, start + number / (10 * capacity) - time.monotonic()))
+
+            def finished(call, sent=time.monotonic()):  # noqa: B008
+                by_code[call.code().name].append(time.monotonic() - sent)
+                unfinished.discard(call)
+
+            unfinished.add(call := stub(request))
+            call.add_done_callback(finished)
+        print(f"  sent in {time.monotonic() - start:.0f} s")
+        time.sleep(3)
+    for name, times in {**by_code, "health": health_times, "metrics": metrics_times}.items():
+        print(f"  {name}: {spread(times)}")
+
+    faces = iter([photos[0] for photos in photo_set("lfw").values()] * 100)
+
+    def import_one():
+        face = next(faces)
+        server.admin.begin("Enroll", person_id=face.parent.name, image=face).code()
+
+    for name, threads in (("idle", 1), ("during an import by 32 threads", 32)):
+        load = import_one if threads > 1 else lambda: time.sleep(0.1)
+        with repeating(load, threads), repeating(identify, pause=0.05) as times:
+            time.sleep(10)
+        print(f"A door, {name}: {spread(times)}")
+
+
+def uploads(server, frame):
+    image = encoded(opened(frame).resize((3860, 2895)), "BMP")
+    request = request_for("Identify", image=image).SerializeToString()
+    print(
+        f"200 parallel uploads of {len(image) / 2**20:.1f} MiB, from {megabytes(server, 'VmRSS')} MB:"
+    )
+    for name, method, token in [
+        ("without a token", "/lintel.v1.FaceService/Identify", "none"),
+        ("to the health service, which needs none", "/grpc.health.v1.Health/Check", "none"),
+        ("with a token", "/lintel.v1.FaceService/Identify", server.admin.token),
+    ]:
+        # Resets the peak.
+        Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
+        channels = [server.connect() for _ in range(200)]
+        metadata = [("authorization", f"Bearer {token}")]
+        calls = [
+            c.unary_unary(method).future(request, timeout=60, metadata=metadata) for c in channels
+        ]
+        codes = collections.Counter(call.code().name for call in calls)
+        print(f"  {name}: peak {megabytes(server, 'VmHWM')} MB, {dict(codes)}")
+        for channel in channels:
+            channel.close()
+        assert server.admin.Identify(image=frame).person_id
+
+
+def mixed(server, frame):
+    admin, site = server.admin, {"gallery_id": "site"}
+    make_site(admin)
+    crops = [crop(person, "door") for person in RESIDENTS]
+    faces = [photo for photos in photo_set("lfw").values() for photo in photos]
+    kinds = {
+        lambda rng: admin.Identify(image=rng.choice([frame, rng.choice(faces)])): 3,
+        lambda rng: admin.Enroll(
+            person_id=f"v{rng.randrange(20)}", image=rng.choice(faces), replace=True
+        ): 1,
+        lambda rng: admin.DeletePerson(person_id=f"v{rng.randrange(20)}"): 1,
+        lambda rng: admin.Enroll(**site, person_id="v", image=rng.choice(crops), replace=True): 1,
+        lambda rng: admin.Identify(**site, image=rng.choice(crops), max_candidates=5): 30,
+        lambda rng: admin.Verify(**site, person_id=RESIDENTS[0], image=rng.choice(crops)): 15,
+        lambda rng: in_step(admin, "site", [rng.choice(crops)]): 4,
+        lambda rng: admin.Identify(image=rng.randbytes(rng.randrange(50_000))): 10,
+        lambda rng: Client(server.channel, str(rng.random())).Identify(image=frame): 10,
+        lambda rng: admin.ListPeople(**site): 20,
+        lambda rng: admin.ListAuditEvents(page_size=10): 1,
+        lambda rng: admin.GetGallery(gallery_id=f"g{rng.random()}"): 4,
+    }
+
+    def call(number):
+        rng = random.Random(number)
+        with contextlib.suppress(grpc.RpcError):
+            rng.choices(list(kinds), list(kinds.values()))[0](rng)
+
+    levels = []
+    with ThreadPoolExecutor(4) as pool:
+        for start in range(0, 100_000, 10_000):
+            list(pool.map(call, range(start, start + 10_000)))
+            levels.append(megabytes(server, "VmRSS"))
+    print(f"Resident MB after each 10,000 mixed calls: {levels}")
+
+
+if __name__ == "__main__":
+    parts = {"overload": overload, "uploads": uploads, "mixed": mixed}
+    badge, *_, door_frame = photo_set("webcam")["0002"][:6]
+    for part in sys.argv[1:] or parts:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            contextlib.closing(Server(Path(folder))) as own,
+        ):
+            own.start().admin.Enroll(person_id="member", image=badge)
+            parts[part](own, door_frame)
