@@ -9,5 +9,6 @@ void AddPersonCommands(const Command& root);
 void AddImportCommand(const Command& root);
 void AddGalleryCommands(const Command& root);
 void AddAdminCommands(const Command& root);
+void AddBenchCommand(const Command& root);
 
 }  // namespace lintel::cli

@@ -109,6 +109,7 @@ Outcome ParseAndPerform(std::span<char*> arguments, Globals& globals) {
   AddImportCommand(root);
   AddGalleryCommands(root);
   AddAdminCommands(root);
+  AddBenchCommand(root);
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::Success& help) {
