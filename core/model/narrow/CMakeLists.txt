@@ -1,5 +1,5 @@
 lintel_library(lintel_narrow_lra
-  SOURCES calibration.cc narrow_lra.cc narrow_snapshot.cc outer_products.cc ridge_inverse.cc
-          row_table.cc scan.cc
+  SOURCES calibration.cc code_block.cc narrow_lra.cc narrow_snapshot.cc outer_products.cc
+          ridge_inverse.cc row_table.cc scan.cc
   DEPS lintel_model)
 target_link_libraries(lintel_narrow_lra PRIVATE Eigen3::Eigen fmt::fmt)

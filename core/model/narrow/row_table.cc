@@ -35,6 +35,7 @@ void RowTable::Set(size_t index, Number person, std::span<const float> row) {
   Chunk& chunk = WritableChunkOf(index);
   chunk.people[index % kChunkRows] = person;
   std::ranges::copy(row, chunk.values.begin() + index % kChunkRows * width_);
+  chunk.codes.Set(index % kChunkRows, Codes(row));
   size_ = std::max(size_, index + 1);
 }
 

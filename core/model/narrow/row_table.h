@@ -7,14 +7,15 @@
 #include <vector>
 
 #include "core/base/types.h"
+#include "core/model/narrow/code_block.h"
 
 namespace lintel {
 
-// One row of floats a person, in a two-level tree of shared chunks. A copy made by Share() never
-// changes: the next write copies the one chunk and the one shelf that it touches.
+// One row a person, as floats and as 8-bit codes, in a two-level tree of shared chunks. A copy made
+// by Share() never changes: the next write copies the one chunk and the one shelf that it touches.
 class RowTable {
  public:
-  static constexpr size_t kChunkRows = 32;
+  static constexpr size_t kChunkRows = CodeBlock::kRows;
   static constexpr size_t kShelfChunks = 64;
 
   explicit RowTable(size_t width) : width_(width) {}
@@ -25,6 +26,8 @@ class RowTable {
   std::span<const float> Row(size_t index) const {
     return std::span(ChunkOf(index).values).subspan(index % kChunkRows * width_, width_);
   }
+  // The codes of the chunk that holds this row.
+  const CodeBlock& Block(size_t index) const { return ChunkOf(index).codes; }
 
   // Overwrites a row, or appends one if `index` is size().
   void Set(size_t index, Number person, std::span<const float> row);
@@ -38,6 +41,7 @@ class RowTable {
   // A node whose `epoch` is the table's has not been shared yet, and may be written in place.
   struct Chunk {
     uint64_t epoch = 0;
+    CodeBlock codes;
     std::vector<Number> people;
     std::vector<float> values;
   };

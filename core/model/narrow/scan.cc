@@ -2,62 +2,95 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <numeric>
 
 #include "core/model/narrow/vector_clones.h"
 
 namespace lintel {
 namespace {
 
-// The products of consecutive rows with `direction`. Each lane sums on its own, so the compiler
-// may vectorise without reordering, and a row's product does not depend on where the row lies.
-LINTEL_VECTOR_CLONES void RowProducts(const float* rows, std::span<const float> direction,
-                                      std::span<float> products) {
+// A product of two floats is exact as a double, and each lane sums on its own. So the result is the
+// same on every CPU, and wherever the row lies.
+LINTEL_VECTOR_CLONES double ExactProduct(std::span<const float> a, std::span<const float> b) {
   constexpr size_t kLanes = 16;
-  const size_t whole = direction.size() / kLanes * kLanes;
-  for (float& product : products) {
-    std::array<float, kLanes> lanes{};
-    for (size_t i = 0; i < whole; i += kLanes) {
+  const size_t whole = a.size() / kLanes * kLanes;
+  std::array<double, kLanes> lanes{};
+  for (size_t i = 0; i < whole; i += kLanes) {
 #pragma GCC unroll 1
-      for (size_t j = 0; j < kLanes; ++j) lanes[j] += rows[i + j] * direction[i + j];
-    }
-    product = 0;
-    for (size_t i = whole; i < direction.size(); ++i) product += rows[i] * direction[i];
-    for (const float lane : lanes) product += lane;
-    rows += direction.size();
+    for (size_t j = 0; j < kLanes; ++j) lanes[j] += double{a[i + j]} * b[i + j];
+  }
+  for (size_t i = whole; i < a.size(); ++i) lanes[i - whole] += double{a[i]} * b[i];
+  return std::accumulate(lanes.begin(), lanes.end(), 0.0);
+}
+
+// Bit i is set if row i's product may be `least` or more, by the bound in code_block.h.
+LINTEL_VECTOR_CLONES uint32_t RowsThatMayReach(const CodeBlock& block, const Codes& direction,
+                                               const CodeProducts& products, float least) {
+  static constexpr auto kRowBits = [] {
+    std::array<uint32_t, CodeBlock::kRows> bits{};
+    for (size_t i = 0; i < bits.size(); ++i) bits[i] = uint32_t{1} << i;
+    return bits;
+  }();
+  uint32_t reaching = 0;
+#pragma GCC unroll 1
+  for (size_t i = 0; i < CodeBlock::kRows; ++i) {
+    const float bound =
+        block.steps[i] * direction.step * (products[i] + block.slacks[i] + direction.slack);
+    reaching |= kRowBits[i] * static_cast<uint32_t>(bound >= least);
+  }
+  return reaching;
+}
+
+void FetchHeader(const CodeBlock& block) {
+  for (size_t offset = 0; offset < sizeof block + kCacheLine; offset += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&block) + std::min(offset, sizeof block));
   }
 }
 
 struct ScanHit {
-  float product;
+  double product;
   Number person;
   size_t index;
-};
 
-bool IsBetterHit(const ScanHit& a, const ScanHit& b) {
-  return a.product != b.product ? a.product > b.product : a.person < b.person;
-}
+  bool operator<(const ScanHit& other) const {  // "Is better than".
+    return product != other.product ? product > other.product : person < other.person;
+  }
+};
 
 }  // namespace
 
 std::vector<size_t> LargestProducts(const RowTable& rows, std::span<const float> direction,
-                                    size_t count) {
+                                    size_t count, const CodeKernel& kernel) {
   if (count == 0) return {};
+  const Codes codes(direction);
   std::vector<ScanHit> best;  // A heap with the worst on top.
-  std::array<float, RowTable::kChunkRows> products{};
-  for (size_t first = 0; first < rows.size(); first += products.size()) {
-    const size_t filled = std::min(products.size(), rows.size() - first);
-    RowProducts(rows.Row(first).data(), direction, std::span(products).first(filled));
-    for (size_t i = 0; i < filled; ++i) {
-      if (best.size() == count && products[i] < best.front().product) continue;
-      best.push_back({products[i], rows.Person(first + i), first + i});
-      std::ranges::push_heap(best, IsBetterHit);
+  double least = -std::numeric_limits<double>::infinity();
+  for (size_t first = 0; first < rows.size(); first += CodeBlock::kRows) {
+    const auto ahead = [&](size_t blocks) -> const CodeBlock& {
+      return rows.Block(std::min(first + blocks * CodeBlock::kRows, rows.size() - 1));
+    };
+    FetchHeader(ahead(2));
+    CodeProducts products;
+    kernel.multiply(ahead(0), codes, ahead(1), products);
+    for (uint32_t reaching = RowsThatMayReach(ahead(0), codes, products, least); reaching != 0;
+         reaching &= reaching - 1) {
+      const size_t index = first + std::countr_zero(reaching);
+      if (index >= rows.size()) break;
+      const double product = ExactProduct(rows.Row(index), direction);
+      if (product < least) continue;
+      best.push_back({product, rows.Person(index), index});
+      std::push_heap(best.begin(), best.end());
       if (best.size() > count) {
-        std::ranges::pop_heap(best, IsBetterHit);
+        std::pop_heap(best.begin(), best.end());
         best.pop_back();
       }
+      if (best.size() == count) least = best.front().product;
     }
   }
-  std::ranges::sort_heap(best, IsBetterHit);
+  std::sort_heap(best.begin(), best.end());
   std::vector<size_t> indices(best.size());
   std::ranges::transform(best, indices.begin(), &ScanHit::index);
   return indices;

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <random>
@@ -66,6 +68,107 @@ TEST(Scan, EqualsAPlainSortWithTiesByPersonAtAwkwardSizes) {
         for (const auto& [key, index] : sorted) expected.push_back(index);
         expected.resize(std::min(count, size));
         ASSERT_EQ(LargestProducts(rows, direction, count), expected) << size << " x " << width;
+      }
+    }
+  }
+}
+
+// Kinds of vector that strain 8-bit codes, each in its own way.
+enum class Shape { kBell, kExtremes, kOnePeak, kHalfSteps, kTiny, kZero };
+constexpr std::array kShapes = {Shape::kBell,      Shape::kExtremes, Shape::kOnePeak,
+                                Shape::kHalfSteps, Shape::kTiny,     Shape::kZero};
+
+Template Shaped(Shape shape, size_t width, std::mt19937& random) {
+  Template values(width);
+  std::normal_distribution<float> bell;
+  for (float& value : values) {
+    value = shape == Shape::kZero ? 0 : bell(random);
+    if (shape == Shape::kExtremes) value = std::copysign(1.F, value);
+    if (shape == Shape::kHalfSteps) value = random() % 127 + 0.4999F;  // All rounded down.
+    if (shape == Shape::kTiny) value *= 1e-40F;
+  }
+  if (shape == Shape::kOnePeak || shape == Shape::kHalfSteps) values[random() % width] = 127;
+  return values;
+}
+
+double InDoubles(std::span<const float> a, std::span<const float> b) {
+  double sum = 0;
+  for (size_t i = 0; i < a.size(); ++i) sum += double{a[i]} * b[i];
+  return sum;
+}
+
+TEST(CodeKernels, EachGivesTheExactProductsOfTheCodes) {
+  std::mt19937 random(4);
+  ASSERT_STREQ(CodeKernels().front().name, "plain");
+  for (const size_t width : {1, 3, 4, 5, 63, 256, 513}) {
+    for (const Shape shape : kShapes) {
+      const Template vector = Shaped(shape, width, random);
+      const Codes direction(vector);
+      CodeBlock block;
+      CodeProducts expected{};
+      for (size_t row = 0; row < CodeBlock::kRows; ++row) {
+        // The direction itself makes the largest sums, which a kernel might saturate.
+        const Codes codes(row == 7 ? vector : Shaped(kShapes[row % kShapes.size()], width, random));
+        block.Set(row, codes);
+        expected[row] = std::inner_product(codes.values.begin(), codes.values.end(),
+                                           direction.values.begin(), 0);
+      }
+      for (const CodeKernel& kernel : CodeKernels()) {
+        CodeProducts products{};
+        kernel.multiply(block, direction, block, products);
+        ASSERT_EQ(products, expected) << kernel.name << " at " << width;
+      }
+    }
+  }
+}
+
+TEST(Codes, BoundEveryProductFromAbove) {
+  std::mt19937 random(5);
+  double tightest = 0;
+  for (int trial = 0; trial < 5000; ++trial) {
+    const size_t width = 1 + random() % 300;
+    const Template x = Shaped(kShapes[random() % kShapes.size()], width, random);
+    const Template d = Shaped(kShapes[random() % kShapes.size()], width, random);
+    const Codes c(x);
+    const Codes k(d);
+    const int coded = std::inner_product(c.values.begin(), c.values.end(), k.values.begin(), 0);
+    const double error = InDoubles(x, d) / c.step / k.step - coded;
+    tightest = std::max(tightest, error / (c.slack + k.slack));
+  }
+  EXPECT_LT(tightest, 0.995);
+  EXPECT_GT(tightest, 0.95);  // So these vectors would catch a smaller slack.
+}
+
+TEST(Scan, EqualsAScanInDoublesWhereCodesCannotTellRowsApart) {
+  std::mt19937 random(6);
+  std::normal_distribution<float> bell;
+  for (const size_t width : {5, 130, 256}) {
+    for (const Shape shape : kShapes) {
+      // A third of the rows are of any shape, and the rest differ by far less than a step, or not
+      // at all.
+      const Template common = Shaped(shape, width, random);
+      std::vector<Template> faces(300, common);
+      for (size_t i = 0; i < faces.size(); i += 3) {
+        faces[i] = Shaped(kShapes[random() % kShapes.size()], width, random);
+        for (float& value : faces[i + 1]) value *= 1 + 1e-4F * bell(random);
+      }
+      for (const Template& direction : {common, Shaped(Shape::kBell, width, random)}) {
+        std::vector<Number> people(faces.size());
+        std::iota(people.begin(), people.end(), 0);
+        std::vector<double> products;
+        for (const Template& face : faces) products.push_back(-InDoubles(face, direction));
+        std::ranges::stable_sort(people, {}, [&](Number person) { return products[person]; });
+        const std::vector<Number> expected(people.begin(), people.begin() + 32);
+        for (const CodeKernel& kernel : CodeKernels()) {
+          std::ranges::shuffle(people, random);
+          RowTable rows(width);
+          for (const Number person : people) rows.Set(rows.size(), person, faces[person]);
+          std::vector<Number> found;
+          for (const size_t index : LargestProducts(rows, direction, expected.size(), kernel)) {
+            found.push_back(rows.Person(index));
+          }
+          ASSERT_EQ(found, expected) << kernel.name << " at " << width;
+        }
       }
     }
   }
