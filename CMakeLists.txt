@@ -3,6 +3,7 @@ project(Lintel VERSION 1.0.0 LANGUAGES C CXX)
 
 option(LINTEL_SERVER "Build the programs, and not only the client library" ${PROJECT_IS_TOP_LEVEL})
 option(LINTEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LINTEL_BENCHMARKS "Build the benchmarks" OFF)
 option(LINTEL_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 set(LINTEL_DEPS "${PROJECT_SOURCE_DIR}/.deps" CACHE PATH "Where `make deps` put OpenVINO")
 
@@ -34,6 +35,9 @@ if(LINTEL_SERVER)
   add_subdirectory(server)
   add_subdirectory(client/cli)
   add_subdirectory(tools/eval)
+  if(LINTEL_BENCHMARKS)
+    add_subdirectory(tools/bench)
+  endif()
 
   if(LINTEL_TESTS)
     enable_testing()

@@ -4,12 +4,13 @@ export LINTEL_ASSETS := $(abspath $(or $(LINTEL_ASSETS),../shared))
 PYTHON := .deps/venv/bin/python
 PYTEST := $(PYTHON) -m pytest -q -n 2
 CTEST := ctest --output-on-failure -j 2 --test-dir
+TESTABLE = $(if $(wildcard .deps/venv/test.txt),ON,OFF)
 
-.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials reproduce package deps models clean
+.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials bench reproduce package deps models clean
 .NOTPARALLEL:
 
 build: models
-	cmake --preset release -DLINTEL_TESTS=$(if $(wildcard .deps/venv/test.txt),ON,OFF) > /dev/null
+	cmake --preset release -DLINTEL_TESTS=$(TESTABLE) -DLINTEL_BENCHMARKS=$(TESTABLE) > /dev/null
 	cmake --build build --target lintel-server lintel lintel-eval
 
 run: build
@@ -51,6 +52,11 @@ soak: deps-test build
 
 trials: deps-test build
 	$(PYTHON) -m pytest -q -s tests/trials
+
+# PARTS="scan start" runs only those.
+bench: deps-test deps-bench build
+	cmake --build build --target lintel-benchmarks
+	$(PYTHON) tools/bench/bench.py $(PARTS)
 
 reproduce: build
 	tools/eval/reproduce.sh

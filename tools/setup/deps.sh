@@ -16,12 +16,15 @@ if ((installed < ${#packages[@]})); then
 fi
 
 requirements=tools/setup/requirements-$group.txt
-if ! cmp -s "$requirements" ".deps/venv/$group.txt"; then
-  /usr/bin/python3 -m venv .deps/venv
-  pip=(.deps/venv/bin/pip install -q -r "$requirements")
-  [[ $group != build ]] || pip+=(--no-deps)
+# The benchmark's peers have an environment of their own.
+venv=.deps/venv
+[[ $group != bench ]] || venv=.deps/peers
+if ! cmp -s "$requirements" "$venv/$group.txt"; then
+  /usr/bin/python3 -m venv "$venv"
+  pip=("$venv/bin/pip" install -q -r "$requirements")
+  [[ $group != build && $group != bench ]] || pip+=(--no-deps)
   "${pip[@]}"
-  cp "$requirements" ".deps/venv/$group.txt"
+  cp "$requirements" "$venv/$group.txt"
 fi
 
 # Debian lacks these, or has them too old. Without micromamba, the tests that need them skip and say so.

@@ -1,0 +1,69 @@
+#include "tools/bench/stores.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/engine/data_folder.h"
+#include "core/engine/galleries.h"
+#include "core/engine/tokens.h"
+#include "tools/bench/inputs.h"
+
+namespace lintel::bench {
+namespace {
+
+constexpr size_t kPeoplePerWrite = 20'000;
+
+// Ids come in no order, and the name is too long for a string to hold in place.
+PersonRecord GeneratedPerson(size_t index, Time now) {
+  const std::string id = fmt::format("{:010}", static_cast<uint32_t>(index * 2'654'435'761U));
+  PersonRecord record{.person = {.id = id,
+                                 .details = {.display_name = "Generated " + id},
+                                 .create_time = now,
+                                 .photos = {{Sha256(id), now}}}};
+  record.templates.push_back(Generated(index));
+  return record;
+}
+
+absl::Status AddPeople(Edit& edit, size_t first, size_t end) {
+  ASSIGN_OR_RETURN(const auto gallery, edit.state.FindEquippedGallery(kDefaultGallery));
+  RETURN_IF_ERROR(AdmitTemplates(edit, *gallery, DefaultReader().Recipe(), end - first));
+  for (size_t i = first; i < end; ++i) {
+    const std::string body = Encode(GeneratedPerson(i, edit.now));
+    RETURN_IF_ERROR(edit.store.Add(RecordKind::kPerson, gallery->number, body).status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void FillStore(const std::filesystem::path& folder, size_t people) {
+  DataFolder data(folder);
+  KeyRing keys(data.key_file());
+  Must(data.Claim());
+  if (std::filesystem::exists(data.store_file())) {
+    throw std::runtime_error(folder.string() + " has a store already. Give a new folder.");
+  }
+  Must(data.CreateStoreIfAbsent(keys));
+  const auto engine = Must(Engine::Open(Must(data.OpenStore()), keys, Models(), {}));
+  Must(EnsureDefaultGallery(*engine));
+  Must(EnsureAdminToken(*engine, data.admin_token_file()));
+  for (size_t first = 0; first < people; first += kPeoplePerWrite) {
+    const size_t end = std::min(people, first + kPeoplePerWrite);
+    Must(engine->Write({}, [&](Edit& edit) { return AddPeople(edit, first, end); }));
+  }
+  Must(engine->Settle());
+}
+
+double TimeReading(const std::filesystem::path& folder) {
+  const auto start = std::chrono::steady_clock::now();
+  const DataFolder data(folder);
+  KeyRing keys(data.key_file());
+  Must(Transaction::Read(*Must(data.OpenStore()), keys, [](Transaction& store) {
+    return store.ReadChanges(0, [](const Change&) { return absl::OkStatus(); });
+  }));
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace lintel::bench
