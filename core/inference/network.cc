@@ -6,11 +6,24 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <future>
 #include <mutex>
 
 #include "core/base/error.h"
+
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+// Otherwise TBB loads its plug-ins with RTLD_DEEPBIND, at which a sanitizer ends the program.
+[[maybe_unused]] static const int kTbbToldOfSanitizer = setenv("TBB_ENABLE_SANITIZERS", "1", 1);
+
+// OpenVINO never frees some 300 bytes for each pair of a thread and a compiled model.
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:ov::threading::CPUStreamsExecutor\nleak:libtbb\n";
+}
+#endif
+#endif
 
 namespace lintel {
 namespace {
