@@ -91,7 +91,7 @@ absl::Status Serve(const ServerOptions& options) {
   RETURN_IF_ERROR(folder.Claim());
   ASSIGN_OR_RETURN(const auto listeners, Listeners::Prepare(options, folder.tls_folder()));
   RETURN_IF_ERROR(folder.CreateStoreIfAbsent(keys));
-  const ModelLibrary models(options.models_dir);
+  const ModelLibrary models(options.models_dir, options.workers);
   ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, storage, models));
   RETURN_IF_ERROR(EnsureDefaultGallery(*engine));
   ASSIGN_OR_RETURN(const bool made_token, EnsureAdminToken(*engine, folder.admin_token_file()));

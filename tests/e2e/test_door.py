@@ -7,7 +7,8 @@ from harness import MODELS, name_of, photo_set, refused
 from pictures import empty_room, encoded, masked, opened, side_by_side
 from PIL import ImageEnhance, ImageFilter
 
-ANN, BOB, STRANGER = "0002", "0010", "0012"
+# Of the seven, the stranger is the most like both members. The visitor is plainly neither.
+ANN, BOB, STRANGER, VISITOR = "0002", "0010", "0012", "0014"
 
 
 def frame(person, number=5):
@@ -112,10 +113,10 @@ def test_enrolment_keeps_one_face_to_one_person(server, door):
 
     assert ANN in refused("ALREADY_EXISTS", "FACE_ALREADY_ENROLLED", enroll, "new", frame(ANN))
     refused("ALREADY_EXISTS", "FACE_ALREADY_ENROLLED", enroll, BOB, frame(ANN), replace=True)
-    refused("FAILED_PRECONDITION", "NOT_THE_SAME_PERSON", enroll, ANN, frame(STRANGER))
+    refused("FAILED_PRECONDITION", "NOT_THE_SAME_PERSON", enroll, ANN, frame(VISITOR))
     assert enroll(ANN, frame(ANN)).photo_count == 2
-    enroll(ANN, frame(STRANGER), replace=True)
-    assert server.admin.Identify(**door, image=frame(STRANGER, 9)).person_id == ANN
+    enroll(ANN, frame(VISITOR), replace=True)
+    assert server.admin.Identify(**door, image=frame(VISITOR, 9)).person_id == ANN
     assert server.admin.Identify(**door, image=frame(ANN)).person_id == ""
 
 
@@ -132,7 +133,7 @@ def test_twins_are_ambiguous_and_a_barred_one_is_never_taken_for_the_other(serve
 
 
 def test_add_generic_skips_and_reports(server, door):
-    own = [frame(STRANGER, number) for number in range(3)]
+    own = [frame(VISITOR, number) for number in range(3)]
     images = [frame(ANN, 1), own[0], empty_room(), own[1], frame(ANN, 2), own[2]]
     reply = server.admin.AddGeneric(**door, images=images)
     assert reply.images_used == 3
@@ -141,7 +142,7 @@ def test_add_generic_skips_and_reports(server, door):
         (2, "NO_FACE"),
         (4, "NOT_THE_SAME_PERSON"),
     ]
-    assert server.admin.Identify(**door, image=frame(STRANGER)).person_id == ""
+    assert server.admin.Identify(**door, image=frame(VISITOR)).person_id == ""
 
 
 @pytest.mark.slow

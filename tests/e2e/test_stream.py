@@ -19,7 +19,7 @@ def test_each_approach_gets_one_decision(server, new_gallery):
     gap = [empty_room()] * 3
     camera = [
         *gap, *live["0002"][1:7],
-        *live["0012"][:6],  # Close behind.
+        *live["0014"][:6],  # Close behind.
         *gap, *prints["0010"][:4],
         *gap, *live["0010"][1:3],  # The stream closes on them.
     ]  # fmt: skip

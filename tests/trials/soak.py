@@ -100,9 +100,7 @@ def overload(server, frame):
 def uploads(server, frame):
     image = encoded(opened(frame).resize((3860, 2895)), "BMP")
     request = request_for("Identify", image=image).SerializeToString()
-    print(
-        f"200 parallel uploads of {len(image) / 2**20:.1f} MiB, from {megabytes(server, 'VmRSS')} MB:"
-    )
+    print(f"200 uploads of {len(image) / 2**20:.0f} MiB, from {megabytes(server, 'VmRSS')} MB:")
     for name, method, token in [
         ("without a token", "/lintel.v1.FaceService/Identify", "none"),
         ("to the health service, which needs none", "/grpc.health.v1.Health/Check", "none"),
