@@ -102,7 +102,7 @@ class ChunkedMap : public FrozenMap<K, V> {
  private:
   using Entry = typename FrozenMap<K, V>::Entry;
   using Chunk = typename FrozenMap<K, V>::Chunk;
-  static constexpr size_t kChunkSize = 512;
+  static constexpr size_t kChunkSize = 256;
 
   std::vector<Entry>& Own(size_t index) {
     std::shared_ptr<Chunk>& chunk = this->chunks_[index];

@@ -4,4 +4,5 @@ find_package(SQLite3 REQUIRED)
 lintel_library(lintel_store
   SOURCES audit_table.cc backup.cc crypto.cc database.cc key_ring.cc postgres_database.cc schema.cc
           sqlite_database.cc transaction.cc
-  DEPS lintel_base absl::cleanup PkgConfig::Sodium PostgreSQL::PostgreSQL SQLite::SQLite3)
+  DEPS lintel_base absl::cleanup PkgConfig::Sodium PostgreSQL::PostgreSQL SQLite::SQLite3
+       Threads::Threads)

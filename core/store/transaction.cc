@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <future>
+#include <utility>
+
 #include "core/base/bytes.h"
 
 namespace lintel {
@@ -34,6 +37,44 @@ absl::StatusOr<Key> Unwrap(const Key& master, Number number, std::string_view wr
   if (!key) return StoreDamaged(fmt::format("the key of record {} does not open", number));
   return *key;
 }
+
+// Hands changes to a handler in batches, in order, on a second thread: at start-up, applying a
+// record costs about as much as reading the next.
+class ChangeRelay {
+ public:
+  explicit ChangeRelay(const ChangeHandler& handler) : handler_(handler) {}
+
+  absl::Status Pass(Change change) {
+    bytes_ += sizeof change + (change.body ? change.body->size() : 0);
+    batch_.push_back(std::move(change));
+    if (bytes_ < kBatchBytes) return absl::OkStatus();
+    if (earlier_.valid()) RETURN_IF_ERROR(earlier_.get());
+    batch_.swap(earlier_batch_);
+    earlier_ = std::async([this] { return Handle(earlier_batch_); });
+    batch_.clear();
+    bytes_ = 0;
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() {
+    if (earlier_.valid()) RETURN_IF_ERROR(earlier_.get());
+    return Handle(batch_);
+  }
+
+ private:
+  static constexpr size_t kBatchBytes = size_t{1} << 20;
+
+  absl::Status Handle(const std::vector<Change>& changes) const {
+    for (const Change& change : changes) RETURN_IF_ERROR(handler_(change));
+    return absl::OkStatus();
+  }
+
+  const ChangeHandler& handler_;
+  std::vector<Change> batch_;
+  size_t bytes_ = 0;
+  std::vector<Change> earlier_batch_;
+  std::future<absl::Status> earlier_;  // Last, because its destructor waits for the handler.
+};
 
 }  // namespace
 
@@ -94,22 +135,24 @@ absl::Status Transaction::ReadChanges(int64_t revision, const ChangeHandler& han
                     head_.revision, revision));
   }
   int64_t rows = 0;
+  ChangeRelay relay(handler);
   const RowHandler on_row = [&](Row row) -> absl::Status {
     ++rows;
-    ASSIGN_OR_RETURN(const Change change, Open(row));
-    return handler(change);
+    ASSIGN_OR_RETURN(Change change, Open(row));
+    return relay.Pass(std::move(change));
   };
   if (revision > 0) {
     // The plus keeps the planner on the revision index.
-    return database_.Query(
+    RETURN_IF_ERROR(database_.Query(
         fmt::format("{} AND revision > $1 ORDER BY +records.number", kSelectRecords), {revision},
-        on_row);
+        on_row));
+    return relay.Finish();
   }
   RETURN_IF_ERROR(KeyOf(kSiteNumber).status());
   RETURN_IF_ERROR(
       database_.Query(fmt::format("{} ORDER BY records.number", kSelectRecords), {}, on_row));
   if (rows + kSiteNumber != head_.last_number) return StoreDamaged("records are missing");
-  return absl::OkStatus();
+  return relay.Finish();
 }
 
 absl::StatusOr<std::string> Transaction::Get(Number number) {

@@ -51,6 +51,7 @@ class Transaction {
   const Head& head() const { return head_; }
 
   // The records written after `revision`, in order of number, so a gallery precedes its people.
+  // `handler` may run on another thread, one call at a time, and must not use the transaction.
   absl::Status ReadChanges(int64_t revision, const ChangeHandler& handler);
   absl::StatusOr<std::string> Get(Number number);
 

@@ -1,5 +1,7 @@
 #include "core/model/narrow/narrow_lra.h"
 
+#include <absl/container/btree_map.h>
+
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -131,7 +133,7 @@ class NarrowLra final : public Model {
 
   Calibration calibration_;
   RowTable rows_;
-  std::unordered_map<Number, size_t> row_of_;
+  absl::btree_map<Number, size_t> row_of_;  // Half a hash table's size, and never rehashed.
   std::vector<double> row_sum_;
   std::unordered_map<Number, std::vector<Template>> generic_;
   size_t generic_images_ = 0;

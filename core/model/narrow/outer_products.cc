@@ -1,6 +1,8 @@
 #include "core/model/narrow/outer_products.h"
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/model/narrow/vector_clones.h"
@@ -9,20 +11,37 @@ namespace lintel {
 namespace {
 
 // A tile of C stays in registers while the columns of A and B pass by.
-constexpr size_t kTileRows = 8;
+constexpr size_t kTileRows = 16;
 constexpr size_t kTileColumns = 4;
+using Tile = std::array<std::array<double, kTileRows>, kTileColumns>;
 
-LINTEL_VECTOR_CLONES void AddTile(const double* a, size_t rows, const double* b, size_t columns,
-                                  size_t depth, double* c) {
-  std::array<std::array<double, kTileRows>, kTileColumns> tile{};
-  for (size_t k = 0; k < depth; ++k, a += rows, b += columns) {
+// Copies kHeight rows from `first` on, column by column, with zeros below the matrix's last. In
+// place, columns of 256 values would all compete for the same few lines of the cache.
+template <size_t kHeight>
+void PackRows(std::span<const double> matrix, size_t rows, size_t first, double* packed) {
+  for (size_t at = first; at < matrix.size(); at += rows, packed += kHeight) {
+    if (first + kHeight <= rows) {
+      for (size_t i = 0; i < kHeight; ++i) packed[i] = matrix[at + i];
+    } else {
+      for (size_t i = 0; i < kHeight; ++i) packed[i] = first + i < rows ? matrix[at + i] : 0;
+    }
+  }
+}
+
+// Adds the tile of packed `a` and `b` to as much of it as lies within C.
+LINTEL_VECTOR_CLONES void AddTile(const double* a, const double* b, size_t depth, double* c,
+                                  size_t stride, size_t height, size_t width) {
+  Tile tile{};
+  for (size_t k = 0; k < depth; ++k, a += kTileRows, b += kTileColumns) {
+#pragma GCC unroll 4
     for (size_t j = 0; j < kTileColumns; ++j) {
-#pragma GCC unroll 1  // Unrolled first, it would not be vectorised.
+#pragma omp simd
       for (size_t i = 0; i < kTileRows; ++i) tile[j][i] += a[i] * b[j];
     }
   }
-  for (size_t j = 0; j < kTileColumns; ++j) {
-    for (size_t i = 0; i < kTileRows; ++i) c[j * rows + i] += tile[j][i];
+  const Tile sums = tile;  // Indexed by a variable, the tile itself would stay in memory.
+  for (size_t j = 0; j < width; ++j) {
+    for (size_t i = 0; i < height; ++i) c[j * stride + i] += sums[j][i];
   }
 }
 
@@ -34,17 +53,17 @@ void AddOuterProducts(std::span<const double> a, std::span<const double> b, size
   const size_t rows = a.size() / depth;
   const size_t columns = b.size() / depth;
   LINTEL_CHECK(c.size() == rows * columns);
-  const size_t tiled_rows = rows - rows % kTileRows;
-  const size_t tiled_columns = columns - columns % kTileColumns;
-  for (size_t j = 0; j < tiled_columns; j += kTileColumns) {
-    const size_t first = part == MatrixPart::kWhole ? 0 : j - j % kTileRows;
-    for (size_t i = first; i < tiled_rows; i += kTileRows) {
-      AddTile(&a[i], rows, &b[j], columns, depth, &c[j * rows + i]);
-    }
+  std::vector<double> packed_a((rows + kTileRows - 1) / kTileRows * kTileRows * depth);
+  for (size_t i = 0; i < rows; i += kTileRows) {
+    PackRows<kTileRows>(a, rows, i, &packed_a[i * depth]);
   }
-  for (size_t j = 0; j < columns; ++j) {
-    for (size_t i = j < tiled_columns ? tiled_rows : 0; i < rows; ++i) {
-      for (size_t k = 0; k < depth; ++k) c[j * rows + i] += a[k * rows + i] * b[k * columns + j];
+  std::vector<double> packed_b(kTileColumns * depth);
+  for (size_t j = 0; j < columns; j += kTileColumns) {
+    PackRows<kTileColumns>(b, columns, j, packed_b.data());
+    const size_t first = part == MatrixPart::kWhole ? 0 : j - j % kTileRows;
+    for (size_t i = first; i < rows; i += kTileRows) {
+      AddTile(&packed_a[i * depth], packed_b.data(), depth, &c[j * rows + i], rows,
+              std::min(kTileRows, rows - i), std::min(kTileColumns, columns - j));
     }
   }
 }

@@ -44,6 +44,27 @@ TEST_F(TransactionTest, ChangesAreTheRecordsWrittenSinceARevision) {
   EXPECT_EQ(Must(ChangesIn(*database, keys, 4)), Bodies());
 }
 
+TEST_F(TransactionTest, ManyChangesComeInOrderAndEndAtTheHandlersError) {
+  constexpr size_t kRecords = 50;  // Several batches.
+  ASSERT_OK(Write([](Transaction& store) {
+    for (size_t i = 0; i < kRecords; ++i) {
+      Must(store.Add(RecordKind::kToken, 0, std::string(100'000 + i, 'x')));
+    }
+    return absl::OkStatus();
+  }));
+  for (size_t failing = 1; failing <= kRecords + 1; failing += 5) {
+    size_t seen = 0;
+    const absl::Status status = Transaction::Read(*database, keys, [&](Transaction& store) {
+      return store.ReadChanges(0, [&](const Change& change) {
+        EXPECT_EQ(change.body->size(), 100'000 + seen);
+        return ++seen == failing ? InvalidArgument("NO", "") : absl::OkStatus();
+      });
+    });
+    EXPECT_EQ(seen, std::min(failing, kRecords));
+    EXPECT_EQ(ReasonOf(status), failing <= kRecords ? "NO" : "");
+  }
+}
+
 TEST_F(TransactionTest, AFailedBodyCommitsNothing) {
   EXPECT_REASON(Write([](Transaction& store) {
                   RETURN_IF_ERROR(store.Add(RecordKind::kToken, 0, "lost").status());
