@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <cstring>
 #include <numbers>
 #include <vector>
 
@@ -25,11 +27,28 @@ cv::Point2f Centroid(std::span<const cv::Point2f> points) {
 
 bool CanHalve(const cv::Mat& image) { return std::min(image.cols, image.rows) >= 2; }
 
-// Exactly a half is OpenCV's vectorised case, so an odd last row or column is dropped.
+// The mean of each 2 x 2 pixels, without an odd last row or column. OpenCV's INTER_AREA gives the
+// same bytes, but is slow on three channels.
 cv::Mat Halved(const cv::Mat& image) {
-  const cv::Size size = image.size() / 2;
-  cv::Mat half;
-  cv::resize(image(cv::Rect({}, size * 2)), half, size, 0, 0, cv::INTER_AREA);
+  constexpr size_t kWord = 4;
+  const size_t pixel = image.elemSize();
+  LINTEL_CHECK(image.depth() == CV_8U && pixel <= kWord);
+  cv::Mat half(image.size() / 2, image.type());
+  const size_t last = (half.cols - 1) * pixel;
+  std::vector<uint8_t> row(2 * last + kWord);
+  uint8_t* const means = row.data();
+  for (int y = 0; y < half.rows; ++y) {
+    // Taken at every pixel, the means vectorise. Every other one is then kept, a word at a time.
+    const uint8_t* upper = image.ptr(2 * y);
+    const uint8_t* lower = image.ptr(2 * y + 1);
+    for (size_t i = 0; i < 2 * last + pixel; ++i) {
+      means[i] = (upper[i] + upper[i + pixel] + lower[i] + lower[i + pixel] + 2) >> 2;
+    }
+    uint8_t* out = half.ptr(y);
+    size_t i = 0;
+    for (; i + kWord <= last + pixel; i += pixel) std::memcpy(out + i, means + 2 * i, kWord);
+    for (; i <= last; i += pixel) std::memcpy(out + i, means + 2 * i, pixel);
+  }
   return half;
 }
 

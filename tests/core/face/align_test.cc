@@ -8,6 +8,20 @@
 namespace lintel {
 namespace {
 
+TEST(Resized, HalvesToTheSameBytesAsOpenCv) {
+  for (const int type : {CV_8UC1, CV_8UC3}) {
+    cv::Mat whole(50, 90, type);
+    cv::RNG(1).fill(whole, cv::RNG::UNIFORM, 0, 256);
+    for (const int width : {2, 3, 4, 7, 32, 34, 67, 89}) {
+      const cv::Mat part = whole(cv::Rect(1, 3, width, 47));
+      const cv::Size half = part.size() / 2;
+      cv::Mat expected;
+      cv::resize(part(cv::Rect({}, half * 2)), expected, half, 0, 0, cv::INTER_AREA);
+      EXPECT_EQ(cv::norm(Resized(part, half), expected, cv::NORM_INF), 0) << width;
+    }
+  }
+}
+
 TEST(FitSimilarity, RecoversAPlantedTransform) {
   cv::RNG random(1);
   for (int trial = 0; trial < 100; ++trial) {
