@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <future>
 #include <optional>
 
 #include "core/base/error.h"
@@ -56,12 +57,16 @@ bool IsAmong(const Face& face, const std::vector<Face>& known) {
 absl::StatusOr<std::shared_ptr<const FaceFinder>> FaceFinder::Load(const Manifest& yunet,
                                                                    int callers) {
   const auto load = [&](int width, int height) {
-    return Network::Load(yunet, {{width, height}, YuNetOutputs(), callers});
+    return std::async(Network::Load, std::cref(yunet),
+                      NetworkOptions{{width, height}, YuNetOutputs(), callers});
   };
+  auto glance = load(256, 192);
+  auto search = load(832, 480);
+  auto close_up = load(kCloseUpSide, kCloseUpSide);
   auto finder = std::make_shared<FaceFinder>();
-  ASSIGN_OR_RETURN(finder->glance_, load(256, 192));
-  ASSIGN_OR_RETURN(finder->search_, load(832, 480));
-  ASSIGN_OR_RETURN(finder->close_up_, load(kCloseUpSide, kCloseUpSide));
+  ASSIGN_OR_RETURN(finder->glance_, glance.get());
+  ASSIGN_OR_RETURN(finder->search_, search.get());
+  ASSIGN_OR_RETURN(finder->close_up_, close_up.get());
   return finder;
 }
 

@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <future>
 #include <mutex>
+#include <sstream>
 
 #include "core/base/error.h"
 
@@ -40,52 +42,74 @@ std::string OneLine(std::string text) {
   return text;
 }
 
+ov::AnyMap Settings() {
+  // Left alone, OpenVINO picks bf16 on some processors, and templates would differ by machine.
+  return {ov::hint::inference_precision(ov::element::f32), ov::inference_num_threads(1),
+          ov::num_streams(1), ov::hint::enable_cpu_pinning(false)};
+}
+
+ov::Tensor TensorOf(std::string_view bytes) {
+  ov::Tensor tensor(ov::element::u8, {bytes.size()});
+  std::memcpy(tensor.data(), bytes.data(), bytes.size());
+  return tensor;
+}
+
+ov::Tensor Exported(ov::CompiledModel& compiled) {
+  std::ostringstream bytes;
+  compiled.export_model(bytes);
+  return TensorOf(bytes.view());
+}
+
 // Reads from the very bytes whose hashes were checked.
 std::shared_ptr<ov::Model> ParseGraph(const std::vector<std::string>& files, cv::Size input) {
-  ov::Tensor weights;
-  if (files.size() > 1) {
-    weights = ov::Tensor(ov::element::u8, {files[1].size()});
-    std::memcpy(weights.data(), files[1].data(), files[1].size());
-  }
+  const ov::Tensor weights = files.size() > 1 ? TensorOf(files[1]) : ov::Tensor();
   std::shared_ptr<ov::Model> graph = Runtime().read_model(files[0], weights);
   graph->reshape(ov::PartialShape{1, 3, input.height, input.width});
   return graph;
+}
+
+// Asking a request for a tensor is slow, and at a fixed size the answer never changes.
+struct NetworkCopy {
+  ov::InferRequest request;
+  ov::Tensor input;
+  std::vector<ov::Tensor> outputs;
+};
+
+bool AllFinite(const std::vector<float>& values) {
+  // Counting, unlike all_of, vectorises.
+  return std::ranges::count_if(values, [](float value) { return !std::isfinite(value); }) == 0;
 }
 
 class OpenVinoNetwork final : public Network {
  public:
   OpenVinoNetwork(const Manifest& manifest, const NetworkOptions& options,
                   const std::vector<std::string>& files)
-      : name_(manifest.name),
-        convention_(manifest.input),
-        size_(options.input_size),
-        graph_(ParseGraph(files, size_)) {
+      : name_(manifest.name), convention_(manifest.input), size_(options.input_size) {
+    const std::shared_ptr<const ov::Model> graph = ParseGraph(files, size_);
     for (const std::string& name : options.outputs) {
-      outputs_.push_back(graph_->get_result_index(graph_->output(name)));
+      outputs_.push_back(graph->get_result_index(graph->output(name)));
     }
     if (outputs_.empty()) outputs_.push_back(0);
 
-    std::vector<std::future<ov::InferRequest>> others;
-    for (int i = 1; i < options.callers; ++i) {
-      others.push_back(std::async(std::launch::async, [this] { return Compile(); }));
-    }
-    idle_.push_back(Compile());
+    ov::CompiledModel compiled = Runtime().compile_model(graph, "CPU", Settings());
+    exported_ = Exported(compiled);
+    std::vector<std::future<NetworkCopy>> others(options.callers - 1);
+    for (auto& other : others) other = std::async([this] { return NewCopy(); });
+    idle_.push_back(Warmed(compiled));
     for (auto& other : others) idle_.push_back(other.get());
-    for (size_t output : outputs_) sizes_.push_back(idle_[0].get_output_tensor(output).get_size());
+    for (const ov::Tensor& output : idle_[0].outputs) sizes_.push_back(output.get_size());
   }
 
   absl::StatusOr<Outputs> Run(const cv::Mat& bgr) const override {
     LINTEL_CHECK(bgr.type() == CV_8UC3 && bgr.size() == size_);
     try {
-      ov::InferRequest request = Borrow();
-      Outputs outputs = Infer(request, bgr);
+      NetworkCopy copy = Borrow();
+      Outputs outputs = Infer(copy, bgr);
       {
         const std::lock_guard lock(mutex_);
-        idle_.push_back(std::move(request));
+        idle_.push_back(std::move(copy));
       }
-      if (std::ranges::all_of(outputs, [](const auto& one) { return cv::checkRange(one); })) {
-        return outputs;
-      }
+      if (std::ranges::all_of(outputs, AllFinite)) return outputs;
       return Failure("its output is not finite");
     } catch (const std::exception& error) {
       return Failure(OneLine(error.what()));
@@ -96,43 +120,44 @@ class OpenVinoNetwork final : public Network {
   size_t OutputSize(size_t index) const override { return sizes_.at(index); }
 
  private:
-  ov::InferRequest Compile() const {
-    // Left alone, OpenVINO picks bf16 on some processors, and templates would differ by machine.
-    const ov::AnyMap settings = {ov::hint::inference_precision(ov::element::f32),
-                                 ov::inference_num_threads(1), ov::num_streams(1),
-                                 ov::hint::enable_cpu_pinning(false)};
-    ov::InferRequest request =
-        Runtime().compile_model(graph_, "CPU", settings).create_infer_request();
-    Infer(request, cv::Mat::zeros(size_, CV_8UC3));
-    return request;
+  NetworkCopy Warmed(ov::CompiledModel compiled) const {
+    NetworkCopy copy{.request = compiled.create_infer_request()};
+    copy.input = copy.request.get_input_tensor();
+    for (size_t output : outputs_) copy.outputs.push_back(copy.request.get_output_tensor(output));
+    Infer(copy, cv::Mat::zeros(size_, CV_8UC3));
+    return copy;
   }
 
-  ov::InferRequest Borrow() const {
+  // Importing takes a fifth of the time of compiling again.
+  NetworkCopy NewCopy() const {
+    return Warmed(Runtime().import_model(exported_, "CPU", Settings()));
+  }
+
+  NetworkCopy Borrow() const {
     std::unique_lock lock(mutex_);
     if (idle_.empty()) {
       lock.unlock();
-      return Compile();
+      return NewCopy();
     }
-    ov::InferRequest request = std::move(idle_.back());
+    NetworkCopy copy = std::move(idle_.back());
     idle_.pop_back();
-    return request;
+    return copy;
   }
 
-  Outputs Infer(ov::InferRequest& request, const cv::Mat& bgr) const {
+  Outputs Infer(NetworkCopy& copy, const cv::Mat& bgr) const {
     std::array<cv::Mat, 3> planes;
     cv::split(bgr, planes.data());
     if (convention_.rgb) std::swap(planes[0], planes[2]);
-    auto* input = request.get_input_tensor().data<float>();
+    auto* input = copy.input.data<float>();
     for (const cv::Mat& plane : planes) {
       plane.convertTo(cv::Mat(size_, CV_32F, input), CV_32F, 1 / convention_.deviation,
                       -convention_.mean / convention_.deviation);
       input += size_.area();
     }
-    request.infer();
+    copy.request.infer();
 
     Outputs outputs;
-    for (size_t output : outputs_) {
-      ov::Tensor tensor = request.get_output_tensor(output);
+    for (ov::Tensor& tensor : copy.outputs) {
       outputs.emplace_back(tensor.data<float>(), tensor.data<float>() + tensor.get_size());
     }
     return outputs;
@@ -148,12 +173,12 @@ class OpenVinoNetwork final : public Network {
   const std::string name_;
   const InputConvention convention_;
   const cv::Size size_;
-  const std::shared_ptr<const ov::Model> graph_;
+  ov::Tensor exported_;
   std::vector<size_t> outputs_;
   std::vector<size_t> sizes_;
 
   mutable std::mutex mutex_;
-  mutable std::vector<ov::InferRequest> idle_;
+  mutable std::vector<NetworkCopy> idle_;
 };
 
 }  // namespace

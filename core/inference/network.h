@@ -15,14 +15,14 @@ struct NetworkOptions {
   cv::Size input_size;
   // The outputs to return, in this order. None means the first.
   std::vector<std::string> outputs = {};
-  // Copies to compile at once, so that this many callers never wait for a compilation.
+  // Copies to make at once, so that this many callers never wait for one.
   int callers = 1;
 };
 
 // One neural network at one input size, in 32-bit floats on the CPU.
 //
 // Run is thread-safe and computes on its caller's thread alone. OpenVINO serialises the callers of
-// one compiled model, so each caller borrows a copy of its own, and another is compiled whenever
+// one compiled model, so each caller borrows a copy of its own, and another is made whenever
 // all are in use. Memory thus follows the largest number of simultaneous callers, and nothing else.
 class Network {
  public:

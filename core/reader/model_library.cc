@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <set>
 
 #include "core/features/classic_extractor.h"
@@ -89,11 +90,14 @@ ModelLibrary::ModelLibrary(const std::filesystem::path& folder, int callers)
     if (!loaded.ok()) models_->problems.emplace_back(loaded.status().message());
     return loaded;
   };
-  models_->finder = noted(LoadFinder(folder, callers));
-  models_->liveness = noted(LoadLiveness(folder, callers));
+  // Side by side, because compiling is most of a small site's start.
+  auto finder = std::async(LoadFinder, folder, callers);
+  auto liveness = std::async(LoadLiveness, folder, callers);
   for (const std::string& name : EmbedderNames(folder)) {
     models_->embedders.emplace(name, noted(LoadEmbedder(folder, name, callers)));
   }
+  models_->finder = noted(finder.get());
+  models_->liveness = noted(liveness.get());
 }
 
 ModelLibrary::~ModelLibrary() = default;

@@ -23,7 +23,7 @@ class ModelLibrary {
  public:
   // Never fails: whatever is absent or damaged is in Problems(), and the rest works.
   // `callers` is the number of threads to prepare for. More may call, but the first time that
-  // they overlap they wait about a second for a copy of the networks.
+  // they overlap they wait a quarter of a second for a copy of the networks.
   explicit ModelLibrary(const std::filesystem::path& folder, int callers = 1);
   ~ModelLibrary();
 

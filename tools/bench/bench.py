@@ -207,7 +207,11 @@ def start(scratch: Path) -> Iterator[Figure]:
     for people in (100_000, 1_000_000):
         folder = filled(scratch, people)
         rounds = [
-            (number_from(BENCHMARKS, "read", folder), started(empty)[0], *started(folder))
+            (
+                float(subprocess.check_output([BENCHMARKS, "read", folder])),
+                started(empty)[0],
+                *started(folder),
+            )
             for _ in range(ROUNDS)
         ]
         shutil.rmtree(folder)
