@@ -41,13 +41,13 @@ Spectrum SpectrumOf(const Eigen::MatrixXf& symmetric) {
 }
 
 Spectrum PrincipalAxes(const Eigen::MatrixXf& rows, Eigen::Index limit) {
-  if (rows.size() == 0) return {Eigen::VectorXf(0), Eigen::MatrixXf(rows.cols(), 0)};
   // A A' has the eigenvalues of A'A, so decompose the smaller: if A A' u = s u, A'u / sqrt(s) is
   // an axis.
   const bool few_rows = rows.rows() < rows.cols();
   const Spectrum all = SpectrumOf(few_rows ? LowerScatter(rows.transpose()) : LowerScatter(rows));
   const float least = std::max(kRounding * all.values(0), kRounding * kRounding);
   const Eigen::Index kept = std::min(limit, (all.values.array() > least).count());
+  if (kept == 0) return {Eigen::VectorXf::Ones(1), Eigen::MatrixXf::Zero(rows.cols(), 1)};
   Spectrum principal{all.values.head(kept), all.vectors.leftCols(kept)};
   if (few_rows) {
     principal.vectors = rows.transpose() * principal.vectors;

@@ -17,6 +17,7 @@ struct Spectrum {
 Spectrum SpectrumOf(const Eigen::MatrixXf& symmetric);
 
 // The spectrum of rows' rows: at most `limit` axes, and none along which there is only rounding.
+// If that leaves none, it is one axis of zeros, on which all faces are alike.
 Spectrum PrincipalAxes(const Eigen::MatrixXf& rows, Eigen::Index limit);
 
 // The scatter matrices of eq. 1 as Sb = between' between and Sw = within' within.
