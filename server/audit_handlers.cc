@@ -51,7 +51,7 @@ Result<v1::ListAuditEventsResponse> ListAuditEvents(RequestCall& call,
 }
 
 absl::Status WatchAuditEvents(RequestCall& call, const v1::WatchAuditEventsRequest& request) {
-  RETURN_IF_ERROR(QueryFor(call, request.filter()).status());
+  ASSIGN_OR_RETURN(AuditQuery query, QueryFor(call, request.filter()));
   ASSIGN_OR_RETURN(const auto database, ConnectToLog(call.engine()));
   ASSIGN_OR_RETURN(Head head, ReadHead(*database));
   int64_t seen = head.last_event;
@@ -65,7 +65,8 @@ absl::Status WatchAuditEvents(RequestCall& call, const v1::WatchAuditEventsReque
       continue;
     }
     // Afresh, since a door may get a new token and a gallery may be swapped.
-    ASSIGN_OR_RETURN(AuditQuery query, QueryFor(call, request.filter()));
+    // Whoever has been erased keeps their number.
+    query = QueryFor(call, request.filter()).value_or(query);
     query.after = seen;
     query.before = head.last_event + 1;
     ASSIGN_OR_RETURN(const std::vector<AuditEvent> events, ReadAudit(*database, query));
@@ -88,8 +89,15 @@ absl::Status ExportPerson(RequestCall& call, const v1::ExportPersonRequest& requ
     response.Clear();
   }
   for (AuditQuery query{.person = record.person.number};;) {
-    ASSIGN_OR_RETURN(const std::vector<AuditEvent> events, ReadAudit(*database, query));
+    ASSIGN_OR_RETURN(std::vector<AuditEvent> events, ReadAudit(*database, query));
     if (events.empty()) return absl::OkStatus();
+    // One person's card with another's face is about both, and the export is for one.
+    for (AuditEvent& event : events) {
+      if (event.claimed != query.person) event.claimed = 0;
+      if (event.subject == query.person) continue;
+      event.subject = 0;
+      event.score.reset();
+    }
     RETURN_IF_ERROR(call.Send(WithEvents<v1::ExportPersonResponse>(call.engine(), events)));
     query.before = events.back().sequence;
   }

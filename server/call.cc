@@ -1,6 +1,7 @@
 #include "server/call.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 #include <strings.h>
 
@@ -17,11 +18,6 @@ WorkerPool::Priority PriorityOf(Lane lane) {
   return lane == Lane::kDoor ? WorkerPool::kUrgent : WorkerPool::kNormal;
 }
 
-absl::Status Overloaded() {
-  return Unavailable("OVERLOADED",
-                     "The server's queue is full. Try again after a pause, or give it more cores.");
-}
-
 absl::StatusOr<std::string_view> BearerToken(const grpc::CallbackServerContext& context) {
   constexpr std::string_view kScheme = "Bearer ";
   const auto header = context.client_metadata().find("authorization");
@@ -32,6 +28,26 @@ absl::StatusOr<std::string_view> BearerToken(const grpc::CallbackServerContext& 
                  "admin.token in the server's data folder.");
   }
   return std::string_view(header->second.data(), header->second.size()).substr(kScheme.size());
+}
+
+// Parsed, a million empty labels take twenty times their bytes. So all but images must be small.
+bool IsMostlyImages(grpc::ByteBuffer& bytes, const google::protobuf::Descriptor& type) {
+  using google::protobuf::internal::WireFormatLite;
+  constexpr int kMaxOtherBytes = 64 << 10;
+  grpc::ProtoBufferReader reader(&bytes);
+  google::protobuf::io::CodedInputStream in(&reader);
+  int image_bytes = 0;
+  while (const uint32_t tag = in.ReadTag()) {
+    const auto* field = type.FindFieldByNumber(WireFormatLite::GetTagFieldNumber(tag));
+    const int start = in.CurrentPosition();
+    if (!WireFormatLite::SkipField(&in, tag)) return bytes.Length() <= kMaxOtherBytes;
+    const bool is_image =
+        field != nullptr && field->type() == field->TYPE_BYTES &&
+        WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED;
+    if (is_image) image_bytes += in.CurrentPosition() - start;
+    if (in.CurrentPosition() - image_bytes > kMaxOtherBytes) return false;
+  }
+  return true;
 }
 
 grpc::ByteBuffer Serialize(const Message& message) {
@@ -94,6 +110,11 @@ absl::Status Call::ChargeSearch() {
 
 absl::StatusOr<size_t> Call::Take(Message& request) {
   const size_t size = incoming_.Length();
+  if (!IsMostlyImages(incoming_, *request.GetDescriptor())) {
+    return InvalidArgument("MALFORMED_REQUEST",
+                           "Apart from its images, a request has at most 64 KiB. Send fewer or "
+                           "shorter fields.");
+  }
   if (!grpc::SerializationTraits<Message>::Deserialize(&incoming_, &request).ok()) {
     return InvalidArgument("MALFORMED_REQUEST",
                            fmt::format("The bytes are not a {}. Check that all text is UTF-8, and "
@@ -142,6 +163,9 @@ void Call::Then(Lane lane, size_t bytes, Step step, bool continuation) {
 
 void Call::Run(const Step& step) {
   absl::Status status = CheckWanted();
+  // Again, since a caller can send its token long before its request.
+  if (status.ok()) status = engine().CheckFresh();
+  if (status.ok()) status = engine().state()->CheckToken(token_->number);
   try {
     if (status.ok()) status = step();
   } catch (const std::exception& error) {

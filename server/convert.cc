@@ -111,7 +111,6 @@ v1::AuditEvent ToProto(const State& state, const AuditEvent& event) {
 v1::IdentifyResponse ToProto(const Sighting& sighting, Refusal refusal) {
   v1::IdentifyResponse out;
   if (sighting.reading.box) *out.mutable_face() = ToProto(*sighting.reading.box);
-  out.set_liveness(static_cast<v1::LivenessCheck>(sighting.liveness));
   out.set_reason(static_cast<v1::Reason>(refusal));
   out.set_prompt(std::string(Explain(refusal).prompt));
   out.set_remedy(std::string(Explain(refusal).remedy));
@@ -121,6 +120,7 @@ v1::IdentifyResponse ToProto(const Sighting& sighting, Refusal refusal) {
 v1::IdentifyResponse ToProto(const Sighting& sighting, const Verdict& verdict) {
   v1::IdentifyResponse out = ToProto(sighting, verdict.refusal);
   out.set_decision(static_cast<v1::Decision>(Explain(verdict.refusal).decision));
+  out.set_liveness(static_cast<v1::LivenessCheck>(sighting.liveness));
   out.set_revision(verdict.revision);
   out.set_event_id(FormatEventId(verdict.event_id));
   if (verdict.person) {

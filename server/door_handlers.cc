@@ -47,10 +47,18 @@ Result<v1::VerifyResponse> Verify(RequestCall& call, const v1::VerifyRequest& re
   ASSIGN_OR_RETURN(
       const v1::IdentifyResponse answer,
       Answer(call, request, {.action = Action::kVerify, .claimed_id = request.person_id()}));
-  // Its fields are some of IdentifyResponse's, under the same numbers.
   v1::VerifyResponse response;
-  LINTEL_CHECK(response.ParseFromString(answer.SerializeAsString()));
-  response.DiscardUnknownFields();
+  response.set_decision(answer.decision());
+  if (answer.has_face()) *response.mutable_face() = answer.face();
+  response.set_revision(answer.revision());
+  response.set_display_name(answer.display_name());
+  response.set_reason(answer.reason());
+  response.set_prompt(answer.prompt());
+  response.set_remedy(answer.remedy());
+  response.set_liveness(answer.liveness());
+  if (answer.has_score()) response.set_score(answer.score());
+  if (answer.has_threshold()) response.set_threshold(answer.threshold());
+  response.set_event_id(answer.event_id());
   return response;
 }
 

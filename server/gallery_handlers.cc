@@ -116,28 +116,31 @@ Result<v1::ListGalleriesResponse> ListGalleries(RequestCall& call,
 
 Result<v1::UpdateGalleryResponse> UpdateGallery(RequestCall& call,
                                                 const v1::UpdateGalleryRequest& request) {
+  const std::set<std::string> changeable = {"liveness", "max_false_accept_rate",
+                                            "erase_expired_after"};
   ASSIGN_OR_RETURN(const std::set<std::string> fields,
-                   FieldsToUpdate(request.update_mask(), request.options(),
-                                  {"liveness", "max_false_accept_rate", "erase_expired_after"}));
+                   FieldsToUpdate(request.update_mask(), request.options(), changeable));
   ASSIGN_OR_RETURN(const GalleryOptions given, Overlay({}, request.options()));
-  const auto update = [&](GalleryOptions& options) -> absl::Status {
-    if (fields.contains("liveness")) options.liveness_required = given.liveness_required;
-    if (fields.contains("max_false_accept_rate")) {
-      options.max_false_accept_rate = given.max_false_accept_rate;
-    }
-    if (fields.contains("erase_expired_after"))
-      options.erase_expired_after = given.erase_expired_after;
-    // With no mask, every option that is set is meant, and must not be passed over in silence.
-    GalleryOptions meant = *Overlay(options, request.options());
-    GalleryOptions made = options;
-    meant.max_false_accept_rate = made.max_false_accept_rate = 0;  // NaN has its own error.
-    if (request.update_mask().paths().empty() && meant != made) {
-      return InvalidArgument("INVALID_OPTIONS",
-                             "Only liveness, max_false_accept_rate and erase_expired_after can "
-                             "change. For the rest, import into a new gallery and swap the two.");
-    }
-    return absl::OkStatus();
-  };
+  ASSIGN_OR_RETURN(const auto gallery, call.engine().state()->FindGallery(request.gallery_id()));
+  // With no mask, every option that is set is meant, and must not be passed over in silence.
+  v1::GalleryOptions fixed = request.options();
+  for (const std::string& name : changeable) {
+    v1::GalleryOptions::GetReflection()->ClearField(
+        &fixed, v1::GalleryOptions::descriptor()->FindFieldByName(name));
+  }
+  const GalleryOptions& held = gallery->record.options;
+  if (request.update_mask().paths().empty() && *Overlay(held, fixed) != held) {
+    return InvalidArgument(
+        "INVALID_OPTIONS",
+        "Only liveness, max_false_accept_rate and erase_expired_after can change. "
+        "For the rest, import into a new gallery and swap the two.");
+  }
+  GalleryUpdate update;
+  if (fields.contains("liveness")) update.liveness_required = given.liveness_required;
+  if (fields.contains("max_false_accept_rate"))
+    update.max_false_accept_rate = given.max_false_accept_rate;
+  if (fields.contains("erase_expired_after"))
+    update.erase_expired_after = given.erase_expired_after;
   return WithRevision<v1::UpdateGalleryResponse>(
       lintel::UpdateGallery(call.engine(), call.CallerOf(request), request.gallery_id(), update));
 }

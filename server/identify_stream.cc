@@ -4,6 +4,12 @@
 #include "server/door_handlers.h"
 
 namespace lintel {
+namespace {
+
+// Of all streams together: those that wait, and those under way.
+constexpr size_t kMaxFrameBytes = size_t{192} << 20;
+
+}  // namespace
 
 void IdentifyStream::OnReadDone(bool ok) {
   if (!ok) {
@@ -16,8 +22,9 @@ void IdentifyStream::OnReadDone(bool ok) {
 }
 
 absl::Status IdentifyStream::Receive() {
-  auto frame = std::make_shared<Frame>();
+  auto frame = std::make_shared<Frame>(runtime().frame_bytes);
   ASSIGN_OR_RETURN(frame->bytes, Take(frame->request));
+  if ((frame->all_frames_bytes += frame->bytes) > kMaxFrameBytes) return Overloaded();
   frame->arrival = engine().Now();
   if (!door_.token) {
     RETURN_IF_ERROR(CheckGalleries(frame->request));
@@ -56,11 +63,12 @@ absl::Status IdentifyStream::Answer(const Frame& frame) {
     ASSIGN_OR_RETURN(const ImageSource image, ImageOf(request));
     ASSIGN_OR_RETURN(const Sighting sighting, TimedLook(*this, door_, image));
     approach = tracker_.Add(sighting, frame.arrival);
-    *response.mutable_result() =
-        ToProto(sighting, tracker_.judged() ? Refusal::kNone : sighting.reading.refusal);
+    // Only a decision, which is counted and audited, tells how a face fared at liveness.
+    const Refusal refusal = sighting.reading.refusal;
+    const bool guides = !tracker_.judged() && refusal != Refusal::kSpoofSuspected;
+    *response.mutable_result() = ToProto(sighting, guides ? refusal : Refusal::kNone);
   }
   if (request.end_of_approach()) {
-    // Add and End never both have a case.
     if (auto ended = tracker_.End(frame.arrival)) approach = std::move(ended);
   }
   if (approach) {

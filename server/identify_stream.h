@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -17,6 +18,10 @@ class IdentifyStream final : public Call {
 
  private:
   struct Frame {
+    explicit Frame(std::atomic<size_t>& total) : all_frames_bytes(total) {}
+    ~Frame() { all_frames_bytes -= bytes; }
+
+    std::atomic<size_t>& all_frames_bytes;
     v1::IdentifyStreamRequest request;
     size_t bytes = 0;
     Time arrival;

@@ -113,7 +113,8 @@ absl::Status Enroll(RequestCall& call, const std::shared_ptr<const v1::EnrollReq
                       .features = std::move(reading.features),
                       .photo_sha256 = Sha256(image.bytes),
                       .allow_lookalike = request->allow_lookalike(),
-                      .replace = request->replace()};
+                      .replace = request->replace(),
+                      .must_exist = request->must_exist()};
   auto commit = [&call, caller = call.CallerOf(*request), enrolment = std::move(enrolment),
                  box = reading.box]() -> absl::Status {
     const StageTimer timer(call.metrics(), "commit");

@@ -66,6 +66,11 @@ void OpenStreams::EndAll() {
   for (const std::shared_ptr<Call>& call : Copy()) call->End(Stopping());
 }
 
+absl::Status Overloaded() {
+  return Unavailable("OVERLOADED",
+                     "The server's queue is full. Try again after a pause, or give it more cores.");
+}
+
 Runtime::Runtime(Engine& served, size_t worker_count, size_t queue_size)
     : engine(served),
       metrics(served, {{"door", [this] { return workers.Waiting(WorkerPool::kUrgent); }},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -41,6 +42,9 @@ class OpenStreams {
   bool stopping_ = false;
 };
 
+// For a call that finds no room.
+absl::Status Overloaded();
+
 // What all calls share.
 struct Runtime {
   Runtime(Engine& served, size_t worker_count, size_t queue_size);
@@ -51,6 +55,7 @@ struct Runtime {
   Metrics metrics;
   RateLimiter rate_limiter;
   OpenStreams streams;
+  std::atomic<size_t> frame_bytes = 0;  // What all streams hold.
   // Last, so that their jobs end first.
   WorkerPool writer, readers, watchers, workers;
 };

@@ -1,6 +1,12 @@
 #include "server/worker_pool.h"
 
 namespace lintel {
+namespace {
+
+// Cameras that stream all day can fill every worker, and enrolment must still get through.
+constexpr int kMaxOvertaking = 15;
+
+}  // namespace
 
 WorkerPool::WorkerPool(Limits limits) : limits_(limits) {
   for (size_t i = 0; i < limits.threads; ++i) threads_.emplace_back([this] { Work(); });
@@ -43,7 +49,11 @@ size_t WorkerPool::Waiting(Priority priority) const {
 void WorkerPool::Work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    Queue& queue = queues_[queues_[kUrgent].jobs.empty() ? kNormal : kUrgent];
+    const bool normal_waits = !queues_[kNormal].jobs.empty();
+    const bool urgent =
+        !queues_[kUrgent].jobs.empty() && (!normal_waits || overtaken_ < kMaxOvertaking);
+    overtaken_ = urgent && normal_waits ? overtaken_ + 1 : 0;
+    Queue& queue = queues_[urgent ? kUrgent : kNormal];
     if (queue.jobs.empty()) {
       if (stopping_) return;
       wake_.wait(lock);

@@ -10,7 +10,8 @@
 
 namespace lintel {
 
-// Threads with two bounded queues. Urgent jobs run first, and other jobs never take their room.
+// Threads with two bounded queues. Urgent jobs run first, up to 15 in a row, and other jobs never
+// take their room.
 // Thread-safe. The destructor runs the jobs that are still waiting.
 class WorkerPool {
  public:
@@ -54,6 +55,7 @@ class WorkerPool {
   std::condition_variable wake_;
   std::array<Queue, 2> queues_;
   size_t running_ = 0;
+  int overtaken_ = 0;  // Urgent jobs started since a normal one began to wait.
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

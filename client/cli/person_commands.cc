@@ -226,6 +226,8 @@ void AddPersonCommands(const Command& root) {
                  [&] { arguments.request.set_replace(true); });
     command.Flag("--allow-lookalike", "Although the face matches another person (twins)",
                  [&] { arguments.request.set_allow_lookalike(true); });
+    command.Flag("--must-exist", "Add photos only, never a new person",
+                 [&] { arguments.request.set_must_exist(true); });
   }
 
   const Command people = root.Group("person", "Show, change or erase people");

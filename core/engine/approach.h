@@ -29,11 +29,14 @@ class ApproachTracker {
  private:
   std::optional<Case> AddUsable(const Sighting& frame);
   std::optional<Case> AddRefused(const Sighting& frame);
+  // Ends the approach. Never with a match: the door would open for whoever came next.
+  std::optional<Case> Abandon();
   Case Conclude(Sighting sighting, Refusal refusal);
 
   std::vector<Template> probes_;  // Of the approach's face; kept after the decision to know it by.
-  std::vector<Template> newcomer_;  // Of another face, in the latest frames.
-  std::optional<Sighting> last_usable_, last_refused_;
+  std::vector<Template> newcomer_;     // Of another face, in the latest frames.
+  std::optional<Sighting> last_face_;  // Until the approach is judged.
+  bool last_was_usable_ = false;
   int faceless_frames_ = 0;
   int not_live_frames_ = 0;
   bool judged_ = false;

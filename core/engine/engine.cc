@@ -9,6 +9,7 @@ namespace lintel {
 namespace {
 
 constexpr size_t kMaxQueuedAuditEvents = 200'000;
+constexpr size_t kAuditBatch = 1000;
 constexpr std::chrono::milliseconds kPollInterval(200);
 constexpr Duration kRequestRetention = std::chrono::hours(24);
 
@@ -217,25 +218,30 @@ void Engine::Audit(const AuditEvent& event) {
 }
 
 absl::Status Engine::FlushAudit() {
-  // Held throughout, so that when this returns no earlier flush is still under way.
-  const std::scoped_lock write_lock(write_mutex_);
-  std::deque<AuditEvent> events;
-  {
-    const std::scoped_lock lock(audit_mutex_);
-    events.swap(audit_queue_);
+  // In batches, so that a backlog never keeps a revocation waiting for the lock.
+  for (bool more = true; more;) {
+    // Held while a batch is out of the queue, so that a flush cannot overtake an earlier one.
+    const std::scoped_lock write_lock(write_mutex_);
+    std::vector<AuditEvent> batch;
+    {
+      const std::scoped_lock lock(audit_mutex_);
+      more = audit_queue_.size() > kAuditBatch;
+      batch.assign(audit_queue_.begin(),
+                   more ? audit_queue_.begin() + kAuditBatch : audit_queue_.end());
+      audit_queue_.erase(audit_queue_.begin(), audit_queue_.begin() + std::ssize(batch));
+    }
+    if (batch.empty()) break;
+    absl::Status status = Transaction::Write(*database_, keys_, [&](Transaction& store) {
+      for (const AuditEvent& event : batch) RETURN_IF_ERROR(store.Audit(event));
+      return absl::OkStatus();
+    });
+    if (!status.ok()) {
+      const std::scoped_lock lock(audit_mutex_);
+      audit_queue_.insert(audit_queue_.begin(), batch.begin(), batch.end());
+      return status;
+    }
   }
-  if (events.empty()) return absl::OkStatus();
-  absl::Status status = Transaction::Write(*database_, keys_, [&](Transaction& store) {
-    for (const AuditEvent& event : events) RETURN_IF_ERROR(store.Audit(event));
-    return absl::OkStatus();
-  });
-  if (!status.ok()) {
-    const std::scoped_lock lock(audit_mutex_);
-    events.insert(events.end(), audit_queue_.begin(), audit_queue_.end());
-    for (; events.size() > kMaxQueuedAuditEvents; ++dropped_audit_events_) events.pop_front();
-    audit_queue_.swap(events);
-  }
-  return status;
+  return absl::OkStatus();
 }
 
 absl::Status Engine::Prune() {

@@ -104,11 +104,15 @@ absl::StatusOr<int64_t> CreateGallery(Engine& engine, const Caller& caller, cons
 }
 
 absl::StatusOr<int64_t> UpdateGallery(Engine& engine, const Caller& caller, const std::string& id,
-                                      const std::function<absl::Status(GalleryOptions&)>& update) {
+                                      const GalleryUpdate& update) {
   return RevisionOf(engine.Write(caller, [&](Edit& edit) -> absl::Status {
     ASSIGN_OR_RETURN(const auto gallery, edit.state.FindGallery(id));
     GalleryRecord record = gallery->record;
-    RETURN_IF_ERROR(update(record.options));
+    GalleryOptions& options = record.options;
+    options.liveness_required = update.liveness_required.value_or(options.liveness_required);
+    options.max_false_accept_rate =
+        update.max_false_accept_rate.value_or(options.max_false_accept_rate);
+    options.erase_expired_after = update.erase_expired_after.value_or(options.erase_expired_after);
     RETURN_IF_ERROR(CheckOptions(record.options));
     if (record.options == gallery->record.options) return absl::OkStatus();
     const double rate = record.options.max_false_accept_rate;

@@ -1,11 +1,18 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
 
 #include "core/engine/engine.h"
 
 namespace lintel {
+
+// The options that shape neither templates nor the model. Each that is set replaces the gallery's.
+struct GalleryUpdate {
+  std::optional<bool> liveness_required;
+  std::optional<double> max_false_accept_rate;
+  std::optional<std::optional<Duration>> erase_expired_after;
+};
 
 // Makes the gallery "default" on the first start, even if its model is missing.
 absl::Status EnsureDefaultGallery(Engine& engine);
@@ -13,9 +20,8 @@ absl::Status EnsureDefaultGallery(Engine& engine);
 // These return the revision.
 absl::StatusOr<int64_t> CreateGallery(Engine& engine, const Caller& caller, const std::string& id,
                                       const GalleryOptions& options);
-// `update` may change only the options that do not shape templates or the model.
 absl::StatusOr<int64_t> UpdateGallery(Engine& engine, const Caller& caller, const std::string& id,
-                                      const std::function<absl::Status(GalleryOptions&)>& update);
+                                      const GalleryUpdate& update);
 absl::StatusOr<int64_t> DeleteGallery(Engine& engine, const Caller& caller, const std::string& id,
                                       bool force);
 absl::StatusOr<int64_t> SwapGalleries(Engine& engine, const Caller& caller, const std::string& id,

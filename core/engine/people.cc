@@ -71,6 +71,7 @@ absl::Status AddPhoto(Edit& edit, const Gallery& gallery, const Enrolment& enrol
 
 absl::Status EnrollIn(Edit& edit, const Enrolment& enrolment) {
   ASSIGN_OR_RETURN(const auto gallery, edit.state.FindEquippedGallery(enrolment.gallery_id));
+  if (enrolment.must_exist) RETURN_IF_ERROR(gallery->FindPerson(enrolment.person_id).status());
   PersonRecord record{.person = {.id = enrolment.person_id, .create_time = edit.now}};
   const Number* existing = gallery->person_numbers.Find(enrolment.person_id);
   if (existing != nullptr) {
@@ -108,6 +109,8 @@ absl::Status EnrollIn(Edit& edit, const Enrolment& enrolment) {
 // At most one write's worth.
 std::vector<RecordId> PeopleDueForErasure(const State& state, Time now) {
   std::vector<RecordId> due;
+  // A backup's dates may have been extended since.
+  if (state.head.unconfirmed_backup_time) return due;
   state.galleries.ForEach([&](const auto& gallery) {
     const std::optional<Duration> grace = gallery->record.options.erase_expired_after;
     if (!grace) return;

@@ -26,6 +26,7 @@ struct Enrolment {
   Key photo_sha256{};
   bool allow_lookalike = false;
   bool replace = false;
+  bool must_exist = false;
 };
 
 struct Enrolled {

@@ -1,3 +1,4 @@
+import queue
 import time
 
 import grpc
@@ -185,3 +186,15 @@ def test_token_names_and_the_last_admin(site):
     site.restart()
     refused("UNAUTHENTICATED", "TOKEN_REVOKED", admitted, site.client(old.token), RESIDENTS[0])
     assert admitted(site.client(new.token), RESIDENTS[0]) == RESIDENTS[0]
+
+
+def test_a_call_opened_before_a_revocation_reads_nothing_after_it(site):
+    auditor, outbox = site.new_token("desk", AUDITOR), queue.SimpleQueue()
+    metadata = [("authorization", f"Bearer {auditor.token}")]
+    stub = site.channel.stream_unary("/lintel.v1.FaceService/ListPeople")
+    held = stub.future(iter(outbox.get, None), metadata=metadata)
+    auditor.GetServerInfo()  # On the same connection, so the held call has been admitted.
+    site.admin.RevokeToken(name="desk")
+    outbox.put(request_for("ListPeople", gallery_id="site").SerializeToString())
+    outbox.put(None)
+    refused("UNAUTHENTICATED", "TOKEN_REVOKED", held.result)

@@ -78,6 +78,24 @@ def test_the_desk_follows_one_door_live(site):
     watch.cancel()
 
 
+def test_a_watch_on_a_person_sees_their_erasure(site):
+    person = {"gallery_id": "site", "person_id": RESIDENTS[0]}
+    watch = site.admin.WatchAuditEvents(filter=person)
+    next(watch)
+    site.admin.DeletePerson(**person)
+    (event,) = next(watch).events
+    assert (name_of(event, "action"), event.person_id) == ("DELETE_PERSON", "")
+    watch.cancel()
+
+
+def test_an_export_names_nobody_else(site):
+    ann, bob = RESIDENTS[:2]
+    site.admin.Verify(gallery_id="site", person_id=ann, image=crop(bob))
+    for person, other in ((ann, bob), (bob, ann)):
+        exported = str(list(site.admin.ExportPerson(gallery_id="site", person_id=person)))
+        assert "ACTION_VERIFY" in exported and other not in exported
+
+
 def test_export_gives_all_that_is_held(site):
     person = RESIDENTS[0]
     site.admin.Enroll(gallery_id="site", person_id=person, image=crop(person, 1), labels={"a": "b"})

@@ -164,7 +164,7 @@ def test_enrolling_a_refused_frame_cures_a_stale_badge_photo(server, new_gallery
                 ]
 
             if before := turned_away():
-                server.admin.Enroll(**gallery, person_id=person, image=before[0])
+                server.admin.Enroll(**gallery, person_id=person, image=before[0], must_exist=True)
                 assert len(turned_away()) <= len(before) // 4
                 cured += 1
     assert cured

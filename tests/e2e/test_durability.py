@@ -102,6 +102,23 @@ def test_a_restore_decides_alike_once_an_admin_confirms(site, new_server, postgr
         assert admitted(copy.client(door.token), RESIDENTS[0]) == RESIDENTS[0]
 
 
+@sqlite_only
+def test_an_unconfirmed_restore_erases_nobody(site, new_server, tmp_path):
+    until = int(time.time()) + 4
+    site.admin.UpdateGallery(gallery_id="site", options={"erase_expired_after": {}})
+    person = {"person_id": RESIDENTS[0], "valid_until": {"seconds": until}}
+    site.admin.UpdatePerson(gallery_id="site", person=person)
+    back_up(site, tmp_path / "backup")
+    eventually(lambda: time.time() > until)
+    copy = new_server("--key-file", site.data_dir / "master.key")
+    assert copy.run("restore", tmp_path / "backup").returncode == 0
+    copy.start()
+    eventually(lambda: 'lintel_chore_failing{chore="erase_expired"}' in copy.metrics())
+    assert list(everyone(copy.admin)) == RESIDENTS
+    copy.admin.ConfirmRestore()
+    eventually(lambda: list(everyone(copy.admin)) == RESIDENTS[1:])
+
+
 def test_a_restore_is_refused_whole(site, new_server, store, tmp_path):
     whole, cut = tmp_path / "whole", tmp_path / "cut"
     key_id = back_up(site, whole)

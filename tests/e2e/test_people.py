@@ -52,6 +52,11 @@ def test_further_photos_repeats_and_replace(site):
     assert (admitted(site.admin, "ann"), admitted(site.admin, "the real ann")) == ("", "ann")
 
 
+def test_a_leavers_card_cannot_enrol_them_anew(site):
+    assert enroll(site, RESIDENTS[0], 1, must_exist=True).photo_count == 2
+    refused("NOT_FOUND", "PERSON_NOT_FOUND", enroll, site, "leaver", must_exist=True)
+
+
 def test_an_update_changes_what_it_names(site):
     def update(paths=(), **person):
         site.admin.UpdatePerson(
@@ -91,6 +96,16 @@ def test_text_that_is_not_utf8_is_refused(site):
     stub = site.channel.unary_unary("/lintel.v1.FaceService/GetPerson")
     metadata = [("authorization", f"Bearer {site.admin.token}")]
     refused("INVALID_ARGUMENT", "MALFORMED_REQUEST", stub, b"\x12\x01\xff", metadata=metadata)
+
+
+def test_a_request_of_countless_fields_is_refused_unparsed(site):
+    malformed, labels = (
+        ("INVALID_ARGUMENT", "MALFORMED_REQUEST"),
+        dict.fromkeys(map(str, range(20_000)), ""),
+    )
+    refused(*malformed, site.admin.Identify, required_labels=labels)
+    refused(*malformed, site.admin.UpdatePerson, person={"labels": labels})
+    refused(*malformed, site.admin.AddGeneric, images=[b""] * 100_000)
 
 
 def test_a_retried_write_is_answered_as_the_first(site):

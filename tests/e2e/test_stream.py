@@ -31,7 +31,9 @@ def test_each_approach_gets_one_decision(server, new_gallery):
         ("MATCH", "0010"),
     ]
     assert results[0].prompt == "Look at the camera."
-    assert not [result for result in results if result.person_id and not result.decision]
+    undecided = [result for result in results if not result.decision]
+    told = {(result.person_id, result.liveness, name_of(result, "reason")) for result in undecided}
+    assert told == {("", 0, "UNSPECIFIED"), ("", 0, "NO_FACE")}
     audited = server.admin.ListAuditEvents(filter={"gallery_id": gallery}, page_size=4).events
     assert [event.event_id for event in reversed(audited)] == [
         r.event_id for r in results if r.event_id

@@ -50,6 +50,12 @@ TEST_F(BusyPool, DoorsGoFirstAndAFullBulkQueueLeavesThemRoom) {
   EXPECT_EQ(Release(), "DEabc");
 }
 
+TEST_F(BusyPool, DoorsNeverStarveEnrolment) {
+  EXPECT_TRUE(Submit('a', WorkerPool::kNormal));
+  for (int door = 0; door < 17; ++door) EXPECT_TRUE(Submit('D', WorkerPool::kUrgent, 0, true));
+  EXPECT_EQ(Release(), "DDDDDDDDDDDDDDDaDD");
+}
+
 TEST_F(BusyPool, BytesAreBoundedToo) {
   EXPECT_TRUE(Submit('A', WorkerPool::kUrgent, 60));
   EXPECT_FALSE(Submit('X', WorkerPool::kUrgent, 41));

@@ -60,17 +60,17 @@ TEST(ApproachTracker, JudgesEachApproachOnce) {
       {"ddAdAA___dd___d|",
        "     3       D D"},
       // Nobody is admitted after they have left.
-      {"AA___A_|A.|",
-       "    T  T  T"},
+      {"AA___A_|A.|Add|A.A",
+       "    T  T  T   D  T"},
       // Cut short while still there.
       {"A|AA|___|",
        " 1  2    "},
       // A print cannot wait for lucky frames, and one false alarm is forgiven.
       {"pApAAAA___ApAA|pA|",
-       "  P          3   P"},
-      // Nor can it follow a member in.
-      {"AAABpBpBpB",
-       "  3       "}}) {
+       "  P          3   T"},
+      // Nor can it follow somebody in, or hide behind its own first frame.
+      {"AAApBpBBBBBB___AppBBB",
+       "  3              P   "}}) {
     EXPECT_EQ(Play(frames), judged) << frames;
   }
   // clang-format on

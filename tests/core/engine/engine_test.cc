@@ -80,10 +80,7 @@ TEST(Engine, ExpiredPeopleAreErasedAfterTheGallerysGrace) {
   ASSERT_OK(EraseExpiredPeople(site.engine()));
   EXPECT_EQ(site.gallery()->people.size(), 2) << "by default nobody is erased";
 
-  ASSERT_OK(UpdateGallery(site.engine(), {}, Site::kGallery, [](GalleryOptions& options) {
-    options.erase_expired_after = days(401);
-    return absl::OkStatus();
-  }));
+  ASSERT_OK(UpdateGallery(site.engine(), {}, Site::kGallery, {.erase_expired_after = days(401)}));
   ASSERT_OK(EraseExpiredPeople(site.engine()));
   EXPECT_EQ(site.gallery()->people.size(), 2);
   site.now += days(1);
