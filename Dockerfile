@@ -9,11 +9,13 @@ COPY . .
 RUN make package LINTEL_ASSETS=assets
 
 FROM ${BASE}
-# Versions are not pinned, so that each build has Debian's security updates.
+# Versions are not pinned, so that each build has Debian's security updates. Debian's OpenCV depends on
+# Mesa, whose drivers and shader compiler (160 MB) are never loaded.
 # hadolint ignore=DL3008
 RUN --mount=type=bind,from=build,source=/src/build,target=/mnt \
     groupadd --gid 10001 lintel \
     && useradd --no-log-init --uid 10001 --gid 10001 --home-dir /var/lib/lintel lintel \
+    && printf 'path-exclude /usr/lib/*/%s\n' 'dri/*' 'libLLVM*' 'libz3*' > /etc/dpkg/dpkg.cfg.d/no-mesa \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /mnt/lintel_*.deb curl \
     && apt-get clean \

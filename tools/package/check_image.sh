@@ -5,15 +5,19 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=tools/package/door.sh
 source tools/package/door.sh
-export BUILDAH_FORMAT=docker BUILDAH_ISOLATION=chroot STORAGE_DRIVER=vfs
+export BUILDAH_FORMAT=docker BUILDAH_ISOLATION=chroot
+buildah() { command buildah --storage-driver "${STORAGE_DRIVER:-vfs}" "$@"; }
 image=lintel-check
 
 if [[ ${1:-} != --inside ]]; then
   buildah bud --tag $image "$@" .
   scratch=$(mktemp -d)
   trap 'buildah rm $image-{1,2} > /dev/null; rm -r "$scratch"' EXIT
-  buildah from --quiet --name $image-1 $image
-  buildah from --quiet --name $image-2 $image
+  for container in $image-{1,2}; do
+    buildah from --quiet --pull-never --name "$container" $image
+    # Otherwise buildah 1.28 picks by chance between the image's volume and the one that it is given.
+    buildah config --volume /var/lib/lintel- "$container"
+  done
   unshare --mount-proc --net --pid --fork tools/package/check_image.sh --inside "$scratch"
   buildah images $image
   echo "The image works."
@@ -49,10 +53,10 @@ stop() {
 
 start 1
 [[ $(run id -u) == 10001 ]] || fail "the wrong user"
-[[ -z $(run find / -xdev -writable -type d,f ! -path '/var/lib/lintel*' 2> /dev/null) ]] ||
-  fail "the root file system can be written to"
+writable=$(run find / -xdev -writable -type d,f -prune 2> /dev/null | sort | xargs) || true
+[[ $writable == "/var/lib/lintel /var/lib/lintel-keys" ]] || fail "it can write to $writable"
 ! run sh -c 'command -v cc || command -v c++ || command -v python3' 2> /dev/null || fail "build tools"
-! run env -u LINTEL_CA lintel info 2> /dev/null || fail "it answers in plaintext"
+[[ $(run env -u LINTEL_CA lintel info 2>&1) == *SERVER_UNREACHABLE* ]] || fail "it answers in plaintext"
 enrol_members
 walk_up
 lintel backup check.backup

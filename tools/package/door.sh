@@ -27,15 +27,20 @@ enrol_members() {
   done
 }
 
-# Everybody shows another frame. Members must be admitted as themselves, and nobody else at all.
+# Everybody has three tries with other frames. Members must get in as themselves, and nobody else.
 walk_up() {
-  local person frames expected reply
+  local person frames frame expected reply admitted
   for person in "${people[@]}"; do
     frames=("$person"/*)
+    for frame in "${frames[@]:1:3}"; do
+      reply=$(lintel --json identify "/photos${frame#"$photos"}") || true
+      echo "${frame#"$photos"/}: $(jq -r '.decision // .error.message' <<< "$reply")"
+      [[ $reply == *'"DECISION_'* ]] || fail "no decision"
+      admitted=$(jq -r .person_id <<< "$reply")
+      [[ -z $admitted ]] || break
+    done
     expected=
     [[ " ${members[*]} " != *" $person "* ]] || expected=${person##*/}
-    reply=$(lintel --json identify "/photos${frames[1]#"$photos"}") || (($? == 1)) || fail "$reply"
-    echo "${person##*/}: $(jq -r '"\(.decision), \(.liveness)"' <<< "$reply")"
-    [[ $(jq -r '.person_id // ""' <<< "$reply") == "$expected" ]] || fail "$reply"
+    [[ $admitted == "$expected" ]] || fail "$reply"
   done
 }
