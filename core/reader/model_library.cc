@@ -1,6 +1,7 @@
 #include "core/reader/model_library.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <opencv2/core/utility.hpp>
 
 #include <algorithm>
@@ -98,6 +99,7 @@ ModelLibrary::ModelLibrary(const std::filesystem::path& folder, int callers)
   }
   models_->finder = noted(finder.get());
   models_->liveness = noted(liveness.get());
+  malloc_trim(0);  // Compiling leaves tens of megabytes free in its threads' heaps.
 }
 
 ModelLibrary::~ModelLibrary() = default;

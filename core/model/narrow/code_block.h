@@ -8,8 +8,6 @@
 
 namespace lintel {
 
-inline constexpr size_t kCacheLine = 64;
-
 // A vector in 8 bits a value: x = step (c + e), where c is whole, |c_i| <= 127 and |e_i| <= 1/2.
 // For a second one, d = t (k + f), the terms c'f, e'k and e'f are bounded, so that
 //

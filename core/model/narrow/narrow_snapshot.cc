@@ -71,14 +71,14 @@ std::vector<Contender> FindContenders(const RowTable& rows, const InverseMap& in
 
   Eigen::MatrixXd shortlist(indices.size(), width);
   for (size_t i = 0; i < indices.size(); ++i) shortlist.row(i) = InDouble(rows.Row(indices[i]));
-  Eigen::MatrixXd whitened = Eigen::MatrixXd::Zero(indices.size(), width);
-  AddOuterProducts(std::span(shortlist.data(), shortlist.size()),
-                   std::span(inverse.data(), inverse.size()), width, MatrixPart::kWhole,
+  Eigen::MatrixXd whitened = Eigen::MatrixXd::Zero(width, indices.size());
+  AddOuterProducts(std::span(inverse.data(), inverse.size()),
+                   std::span(shortlist.data(), shortlist.size()), width, MatrixPart::kWhole,
                    std::span(whitened.data(), whitened.size()));
 
   std::vector<Contender> contenders;
   for (size_t i = 0; i < indices.size(); ++i) {
-    Contender contender{rows.Person(indices[i]), shortlist.row(i), whitened.row(i)};
+    Contender contender{rows.Person(indices[i]), shortlist.row(i), whitened.col(i)};
     contender.leverage = contender.row.dot(contender.whitened);
     for (const Eigen::VectorXd& probe : whitened_probes) {
       contender.cosine += LeftOutCosine(contender.row.dot(probe), contender.leverage);

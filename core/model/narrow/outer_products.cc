@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "core/base/error.h"
@@ -53,16 +54,20 @@ void AddOuterProducts(std::span<const double> a, std::span<const double> b, size
   const size_t rows = a.size() / depth;
   const size_t columns = b.size() / depth;
   LINTEL_CHECK(c.size() == rows * columns);
-  std::vector<double> packed_a((rows + kTileRows - 1) / kTileRows * kTileRows * depth);
-  for (size_t i = 0; i < rows; i += kTileRows) {
-    PackRows<kTileRows>(a, rows, i, &packed_a[i * depth]);
-  }
-  std::vector<double> packed_b(kTileColumns * depth);
+  std::vector<double> packed_b((columns + kTileColumns - 1) / kTileColumns * kTileColumns * depth);
   for (size_t j = 0; j < columns; j += kTileColumns) {
-    PackRows<kTileColumns>(b, columns, j, packed_b.data());
-    const size_t first = part == MatrixPart::kWhole ? 0 : j - j % kTileRows;
-    for (size_t i = first; i < rows; i += kTileRows) {
-      AddTile(&packed_a[i * depth], packed_b.data(), depth, &c[j * rows + i], rows,
+    PackRows<kTileColumns>(b, columns, j, &packed_b[j * depth]);
+  }
+  // The taller strip is the one that stays in the nearest cache.
+  std::vector<double> room(kTileRows * depth + kCacheLine / sizeof(double));
+  void* start = room.data();
+  size_t bytes = room.size() * sizeof(double);
+  auto* const packed_a = static_cast<double*>(std::align(kCacheLine, 1, start, bytes));
+  for (size_t i = 0; i < rows; i += kTileRows) {
+    PackRows<kTileRows>(a, rows, i, packed_a);
+    const size_t end = part == MatrixPart::kWhole ? columns : std::min(columns, i + kTileRows);
+    for (size_t j = 0; j < end; j += kTileColumns) {
+      AddTile(packed_a, &packed_b[j * depth], depth, &c[j * rows + i], rows,
               std::min(kTileRows, rows - i), std::min(kTileColumns, columns - j));
     }
   }

@@ -1,5 +1,11 @@
 #pragma once
 
+#include <cstddef>
+
+namespace lintel {
+inline constexpr size_t kCacheLine = 64;
+}
+
 // Has GCC compile a function once for each generation of x86-64 and pick one as the program loads.
 // That is before ThreadSanitizer is ready, so its build has the plain version only.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
