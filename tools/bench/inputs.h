@@ -28,7 +28,7 @@ T Must(absl::StatusOr<T> result) {
 
 // Times `work`, whose result the optimiser may not drop.
 template <typename Work>
-void Repeat(benchmark::State& state, Work work) {
+void Repeat(benchmark::State& state, Work&& work) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(work());
 }
 

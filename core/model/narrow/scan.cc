@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -82,15 +83,15 @@ std::vector<size_t> LargestProducts(const RowTable& rows, std::span<const float>
       const double product = ExactProduct(rows.Row(index), direction);
       if (product < least) continue;
       best.push_back({product, rows.Person(index), index});
-      std::push_heap(best.begin(), best.end());
+      std::ranges::push_heap(best, std::less());
       if (best.size() > count) {
-        std::pop_heap(best.begin(), best.end());
+        std::ranges::pop_heap(best, std::less());
         best.pop_back();
       }
       if (best.size() == count) least = best.front().product;
     }
   }
-  std::sort_heap(best.begin(), best.end());
+  std::ranges::sort_heap(best, std::less());
   std::vector<size_t> indices(best.size());
   std::ranges::transform(best, indices.begin(), &ScanHit::index);
   return indices;

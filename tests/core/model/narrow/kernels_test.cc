@@ -155,9 +155,9 @@ TEST(Scan, EqualsAScanInDoublesWhereCodesCannotTellRowsApart) {
       for (const Template& direction : {common, Shaped(Shape::kBell, width, random)}) {
         std::vector<Number> people(faces.size());
         std::iota(people.begin(), people.end(), 0);
-        std::vector<double> products;
-        for (const Template& face : faces) products.push_back(-InDoubles(face, direction));
-        std::ranges::stable_sort(people, {}, [&](Number person) { return products[person]; });
+        std::ranges::sort(people, {}, [&](Number person) {
+          return std::pair(-InDoubles(faces[person], direction), person);
+        });
         const std::vector<Number> expected(people.begin(), people.begin() + 32);
         for (const CodeKernel& kernel : CodeKernels()) {
           std::ranges::shuffle(people, random);
