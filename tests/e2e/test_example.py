@@ -62,6 +62,7 @@ def test_it_opens_for_a_member_and_fails_closed(new_server, new_door):
     assert show(None) == OUT_OF_ORDER
 
     server.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, server.process.pid, os.WSTOPPED)
     hung = show(member)
     server.process.send_signal(signal.SIGCONT)
     assert hung == OUT_OF_ORDER
