@@ -66,6 +66,9 @@ package: build
 
 deps: deps-build
 
+# The other groups need its Python.
+deps-test deps-lint deps-bench: deps-build
+
 deps-%:
 	@tools/setup/deps.sh $*
 

@@ -41,6 +41,8 @@ absl::StatusOr<cv::Size> CheckBmpHeader(std::string_view file) {
   if (compression != kUncompressed && compression != kBitFields) {
     return Unsupported("a compressed BMP");
   }
+  // stb misreads the length of its palette.
+  if (os2 && bits <= 8) return Unsupported("an OS/2 BMP with a palette");
   if (bits != 1 && bits != 4 && bits != 8 && bits != 16 && bits != 24 && bits != 32) {
     return Damaged("BMP", "its colour depth is invalid");
   }

@@ -19,6 +19,8 @@ namespace {
 
 constexpr int kMaxHevcPadding = 64;  // One coding block.
 constexpr size_t kMaxHevcUnits = 1024;
+// A photo has three, or repeats them once. For each, libde265 may fill a table of 16 MB.
+constexpr size_t kMaxParameterSets = 8;
 
 absl::Status BadHevc() { return Damaged("HEIC", "its picture data is invalid"); }
 
@@ -118,7 +120,8 @@ absl::StatusOr<std::vector<std::string_view>> StillUnits(const std::vector<std::
     const uint32_t layer = header >> 3 & 63;
     if (unit.size() < 3 || layer != 0 || type > kPictureSet) continue;
     if (type >= kVideoSet) {
-      if (in_picture || (type == kSequenceSet && !SequenceFits(unit, size))) return BadHevc();
+      if (in_picture || kept.size() >= kMaxParameterSets) return BadHevc();
+      if (type == kSequenceSet && !SequenceFits(unit, size)) return BadHevc();
     } else {
       if (type != kIdr && type != kIdrWithLeading) return Unsupported("a HEIC of video frames");
       const bool first_slice = BigEndian(unit, 2, 1) >= 0x80;

@@ -160,3 +160,10 @@ def test_an_import_outlives_a_crash_of_the_server(new_server, tmp_path):
         site.start()
         assert "40 enrolled" in importer.communicate(timeout=120)[0]
     assert [len(person["photos"]) for person in lintel.json("person", "list")["people"]] == [2] * 40
+
+
+def test_a_copied_photo_is_enrolled_for_neither_id(lintel):
+    shutil.copy(lintel.folder / "staff/a.jpg", lintel.folder / "staff/b.jpg")
+    report = lintel.json("import", "staff", code=2)
+    assert [reason for _, reason in failures(report)] == ["SHARED_PHOTO", "SHARED_PHOTO"]
+    assert report["enrolled"] == ["c"]

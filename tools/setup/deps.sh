@@ -35,7 +35,13 @@ from_conda_forge() {
   fi
 }
 [[ $group != test ]] || from_conda_forge buf grpcurl
-[[ $group != lint ]] || from_conda_forge docker-compose
+if [[ $group == lint ]]; then
+  from_conda_forge docker-compose
+  if [[ ! -x .deps/tools/bin/docker-compose ]]; then
+    echo "The linters buf and docker-compose come from conda-forge. Put micromamba on the path." >&2
+    exit 1
+  fi
+fi
 
 # Unpacked and not installed, since Debian's package would start a service.
 if [[ $group == test && ! -x .deps/tools/bin/promtool ]]; then

@@ -82,7 +82,11 @@ class Importer {
     absent_ = held_;
     for (const RosterEntry& entry : roster.entries) {
       absent_.erase(entry.id);
-      for (const auto& photo : entry.photos) owners_[photo.lexically_normal()].insert(entry.id);
+      for (const auto& photo : entry.photos) {
+        // A file that cannot be read is reported in its turn.
+        if (const auto bytes = ReadListedPhoto(photo); bytes.ok())
+          owners_[Sha256(*bytes)].insert(entry.id);
+      }
     }
     for (const auto& [id, person] : absent_) absent_without_zeros_[WithoutLeadingZeros(id)] = id;
   }
@@ -152,7 +156,7 @@ class Importer {
     bool somebody_else = false;
     for (const std::filesystem::path& photo : entry.photos) {
       const absl::Status status = AddPhoto(photo, is_new, hashes, report);
-      if (StopsEverything(status)) return status;
+      if (StopsEverything(status) && ReasonOf(status) != "PERSON_NOT_FOUND") return status;
       if (status.ok()) {
         ++accepted;
         continue;
@@ -187,7 +191,7 @@ class Importer {
     std::string hash = Sha256(request.image());
     if (hashes.contains(hash)) return absl::OkStatus();
     // Otherwise the face would go to whoever is uploaded first.
-    if (owners_.at(photo.lexically_normal()).size() > 1) {
+    if (owners_.contains(hash) && owners_.at(hash).size() > 1) {
       return InvalidArgument("SHARED_PHOTO",
                              "Another id has this photo too. Give each person their own.");
     }
@@ -195,6 +199,8 @@ class Importer {
     request.set_person_id(report.id);
     // In the same write, so that nobody is ever enrolled without their dates.
     if (is_new) PutDetails(report.after, request);
+    // Somebody who is erased while the import runs must not come back without theirs.
+    request.set_must_exist(!is_new);
     if (!options_.dry_run) RETURN_IF_ERROR(session_.client.Enroll(std::move(request)).status());
     hashes.insert(std::move(hash));
     ++report.photos_added;
@@ -262,7 +268,7 @@ class Importer {
   std::map<std::string, const v1::Person*> held_;
   std::map<std::string, const v1::Person*> absent_;
   std::map<std::string, std::string> absent_without_zeros_;
-  std::map<std::filesystem::path, std::set<std::string>> owners_;  // The ids that name each photo.
+  std::map<std::string, std::set<std::string>> owners_;  // The ids with each photo, by its hash.
 };
 
 }  // namespace

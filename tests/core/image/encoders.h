@@ -58,6 +58,7 @@ struct HeicGrid {
   cv::Size size;
   cv::Size tile_size;
   std::vector<std::string> properties = {};  // Whole boxes.
+  std::string before_each_tile = {};         // Whole HEVC units.
 };
 std::string Heic(const HeicGrid& grid);
 std::string Box(const std::string& type, const std::string& body);

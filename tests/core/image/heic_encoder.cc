@@ -1,5 +1,6 @@
 #include <libheif/heif.h>
 #include <opencv2/imgproc.hpp>
+
 #include <stdexcept>
 #include <string>
 
@@ -97,7 +98,7 @@ std::string Heic(const HeicGrid& grid) {
   for (size_t i = 0; i < grid.properties.size(); ++i) uses += Big(0x84 + i, 1);
   for (size_t i = 0; i < count; ++i) {
     const image::HeifFile tile = Must(image::ParseHeif(grid.tiles[i]));
-    add_item(i + 2, "hvc1", tile.items.at(tile.primary).Data());
+    add_item(i + 2, "hvc1", grid.before_each_tile + tile.items.at(tile.primary).Data());
     config = tile.items.at(tile.primary).Property("hvcC");
     references += Big(i + 2, 2);
     uses += Big(i + 2, 2) + Big(2, 1) + Big(0x81, 1) + Big(2, 1);

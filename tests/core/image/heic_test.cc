@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/image/heif_file.h"
 #include "tests/core/image/encoders.h"
 #include "tests/support/support.h"
 
@@ -69,6 +70,17 @@ TEST(HeicGrids, MustAgreeWithTheirTiles) {
   EXPECT_REASON(decode(1, 1, {8000, 8000}, {8000, 8000}), "IMAGE_TOO_COMPLEX");
   EXPECT_REASON(decode(4, 2, {8001, 8001}, {8000, 8000}), "IMAGE_TOO_COMPLEX");
   EXPECT_REASON(decode(1, 1, {9000, 9000}, {9000, 9000}), "IMAGE_TOO_MANY_PIXELS");
+}
+
+TEST(HeicFiles, WithMoreParameterSetsThanAPhotoNeedsAreRefused) {
+  HeicGrid grid{{Heic(Scene(64, 64))}, 1, {64, 64}, {64, 64}};
+  const image::HeifFile tile = Must(image::ParseHeif(grid.tiles[0]));
+  const std::string config(tile.items.at(tile.primary).Property("hvcC"));
+  const std::string picture_set = config.substr(config.rfind("\x44\x01"));
+  for (int extra = 1; extra <= 6; ++extra) {
+    grid.before_each_tile += Big(picture_set.size(), 4) + picture_set;
+    EXPECT_REASON(Decode(Heic(grid)), extra <= 5 ? "" : "IMAGE_DAMAGED");
+  }
 }
 
 TEST(HeicFiles, WithEndlessPartsOrAnotherCodecAreRefused) {
