@@ -127,6 +127,9 @@ absl::Status Listeners::OpenGrpc(Runtime& runtime) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  // A load balancer chooses a replica only for a new connection, so without this a door would stay
+  // on a stale one. Calls under way, streams included, go on.
+  if (!options_.store.empty()) builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, 30'000);
   services_ = MakeServices(runtime);
   for (const auto& service : services_) builder.RegisterService(service.get());
   server_ = builder.BuildAndStart();
