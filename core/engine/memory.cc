@@ -1,11 +1,15 @@
 #include "core/engine/memory.h"
 
+#include <algorithm>
+
 #include "core/model/narrow/narrow_lra.h"
 #include "core/model/quad_tree/random_quad_tree.h"
 #include "core/model/wide/wide_lra.h"
 
 namespace lintel {
 namespace {
+
+constexpr size_t kMaxNewIds = 65'536;
 
 std::unique_ptr<Model> MakeModel(const GalleryOptions& options, const Equipment& equipment) {
   if (options.method == Method::kRandomQuadTree) return MakeRandomQuadTree(options.quad_tree);
@@ -29,6 +33,11 @@ absl::Status CheckSizes(const std::vector<Template>& templates, const Equipment&
 }
 
 }  // namespace
+
+void Memory::OpenGallery::EnterNewIds() {
+  std::ranges::sort(new_ids);
+  for (auto& [id, number] : std::exchange(new_ids, {})) person_numbers.Set(std::move(id), number);
+}
 
 absl::Status Memory::Apply(const Change& change) {
   if (change.id.kind == RecordKind::kGallery) return ApplyGallery(change);
@@ -76,6 +85,7 @@ absl::Status Memory::ApplyPerson(OpenGallery& gallery, const Change& change) {
   if (!change.body) {
     if (old == nullptr) return absl::OkStatus();
     if (gallery.model) gallery.model->RemovePerson(number);
+    gallery.EnterNewIds();
     ReleaseName(gallery.person_numbers, (*old)->id, number);
     gallery.people.Erase(number);
     return absl::OkStatus();
@@ -88,7 +98,8 @@ absl::Status Memory::ApplyPerson(OpenGallery& gallery, const Change& change) {
     gallery.model->SetPerson(number, record.templates);
   }
   record.person.number = number;
-  if (old == nullptr) gallery.person_numbers.Set(record.person.id, number);
+  if (old == nullptr) gallery.new_ids.emplace_back(record.person.id, number);
+  if (gallery.new_ids.size() == kMaxNewIds) gallery.EnterNewIds();
   gallery.people.Set(number, std::make_shared<const Person>(std::move(record.person)));
   return absl::OkStatus();
 }
@@ -128,6 +139,7 @@ absl::Status Memory::ApplyToken(const Change& change) {
 std::shared_ptr<const State> Memory::Freeze(const Head& head) {
   for (const Number number : std::exchange(changed_galleries_, {})) {
     OpenGallery& gallery = open_galleries_.at(number);
+    gallery.EnterNewIds();
     galleries_.Set(number, std::make_shared<const Gallery>(
                                Gallery{.number = number,
                                        .record = gallery.record,

@@ -3,6 +3,9 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "core/engine/state.h"
 #include "core/store/transaction.h"
@@ -29,6 +32,10 @@ class Memory {
     ChunkedMap<Number, std::shared_ptr<const Person>> people;
     ChunkedMap<std::string, Number> person_numbers;
     ChunkedMap<Number, GenericSubject> generic_subjects;
+    // What person_numbers still lacks. Sorted first, a long run of ids misses the cache less.
+    std::vector<std::pair<std::string, Number>> new_ids;
+
+    void EnterNewIds();
   };
 
   absl::Status ApplyGallery(const Change& change);
