@@ -19,6 +19,7 @@ from typing import Any
 
 import inputs
 from inputs import BIN, ROOT, WORK, frames, photo_set
+from networks import BareNetworks
 from serving import CORES, Server, on, serving
 
 # A shared machine's speed drifts, so the two sides of a ratio take turns, and medians are kept.
@@ -104,25 +105,27 @@ def load(server: Server, rate: int, seconds: int, *more: object, cores: list[int
 
 
 def identify(scratch: Path) -> Iterator[Figure]:
+    rate, networks = 35, BareNetworks()
+    peers, rounds = [], []
     with serving(site(scratch), ONE_CORE) as server:
-        rounds = [
-            (
-                number_from(*PEERS, "face_recognition", *frames()[::5]),
-                load(server, 35, 4, cores=OTHER_CORE)["p50_ms"],
-                number_from(sys.executable, HERE / "networks.py"),
-            )
-            for _ in range(ROUNDS)
-        ]
-    peer, ours, bare = map(median, zip(*rounds, strict=True))
-    yield Figure(
-        "Identify against face_recognition", f"{ours:.1f} ms; {peer:.0f} ms", peer / ours, least=8
-    )
-    yield Figure(
-        "Identify against its bare networks",
-        f"{ours:.1f} ms; {bare:.1f} ms",
-        ours / bare,
-        most=1.35,
-    )
+        for _ in range(ROUNDS):
+            peers.append(number_from(*PEERS, "face_recognition", *frames()[::5]))
+            rounds += [
+                (
+                    load(server, rate, 2, cores=OTHER_CORE)["p50_ms"],
+                    networks.median_ms(ONE_CORE, rate),
+                    networks.median_ms(ONE_CORE),
+                )
+                for _ in range(4)
+            ]
+    ours, paced, hot = map(median, zip(*rounds, strict=True))
+    peer = median(peers)
+    measured = f"{ours:.1f} ms; {peer:.0f} ms"
+    yield Figure("Identify against face_recognition", measured, peer / ours, least=8)
+    # A core that idles between calls runs the same networks more slowly, so both are shown.
+    for how, bare in (("at the same rate", paced), ("back to back", hot)):
+        work = f"Identify against its bare networks, run {how}"
+        yield Figure(work, f"{ours:.1f} ms; {bare:.1f} ms", ours / bare, most=1.35)
 
 
 def workers(scratch: Path) -> Iterator[Figure]:

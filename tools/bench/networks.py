@@ -1,6 +1,9 @@
-"""Prints the milliseconds that OpenVINO alone takes for the networks of one Identify call."""
+"""The time that OpenVINO alone takes for the networks of one Identify call."""
 
+import math
+import os
 import statistics
+import time
 
 import numpy as np
 import openvino
@@ -16,30 +19,42 @@ NETWORKS = [
     ("minifasnet-v1se.xml", 80, 80, 1),
     ("face-reidentification-retail-0095.xml", 128, 128, 1),
 ]
-SETTINGS = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1}
+SETTINGS = {
+    "INFERENCE_PRECISION_HINT": "f32",
+    "INFERENCE_NUM_THREADS": 1,
+    "NUM_STREAMS": 1,
+    "ENABLE_CPU_PINNING": False,
+}
 
 
-def bare_milliseconds() -> float:
-    core = openvino.Core()
-    requests = []
-    for file, height, width, runs in NETWORKS:
-        graph = core.read_model(MODELS / file)
-        graph.reshape([1, 3, height, width])
-        request = core.compile_model(graph, "CPU", SETTINGS).create_infer_request()
-        request.get_input_tensor().data[:] = np.random.default_rng(1).integers(
-            0, 256, (1, 3, height, width)
-        )
-        requests += [request] * runs
+class BareNetworks:
+    def __init__(self) -> None:
+        core = openvino.Core()
+        random = np.random.default_rng(1)
+        self.requests = []
+        for file, height, width, runs in NETWORKS:
+            graph = core.read_model(MODELS / file)
+            graph.reshape([1, 3, height, width])
+            request = core.compile_model(graph, "CPU", SETTINGS).create_infer_request()
+            request.get_input_tensor().data[:] = random.integers(0, 256, (1, 3, height, width))
+            self.requests += [request] * runs
 
-    def call() -> float:
+    def once(self) -> float:
         total = 0.0
-        for request in requests:
+        for request in self.requests:
             request.infer(share_outputs=True)
             total += request.latency  # Taken around the inference itself, so without Python's part.
         return total
 
-    return statistics.median(call() for _ in range(200))
-
-
-if __name__ == "__main__":
-    print(bare_milliseconds())
+    def median_ms(self, cores: list[int], rate: float = math.inf) -> float:
+        """Of calls on these cores, `rate` a second or else back to back."""
+        before = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, cores)
+        try:
+            start, times = time.perf_counter(), []
+            for call in range(35):
+                time.sleep(max(0, start + call / rate - time.perf_counter()))
+                times.append(self.once())
+            return statistics.median(times)
+        finally:
+            os.sched_setaffinity(0, before)
