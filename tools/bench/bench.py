@@ -151,10 +151,10 @@ def enrolment(scratch: Path) -> Iterator[Figure]:
     def revision(server: Server) -> int:
         return int(server.lintel("gallery", "get", "default")["revision"])
 
-    def one_round(folder: Path) -> tuple[float, float, float]:
+    def one_round(folder: Path, jobs: int) -> tuple[float, float, float]:
         with serving(folder) as server:
             idle = load(server, 30, 10)["p99_ms"]
-            command = server.command("import", inputs.PHOTOS / "lfw")
+            command = server.command("import", inputs.PHOTOS / "lfw", "--jobs", jobs)
             with subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) as importer:
                 try:
                     while people(server) == 1000 and importer.poll() is None:
@@ -168,10 +168,12 @@ def enrolment(scratch: Path) -> Iterator[Figure]:
                     importer.terminate()
         return idle, busy["p99_ms"], writes / busy["seconds"]
 
-    rounds = [one_round(site(scratch)) for _ in range(ROUNDS)]
-    idle, busy, rate = map(median, zip(*rounds, strict=True))
-    measured = f"{busy:.1f} ms, at {rate:.0f} enrolments a second; {idle:.1f} ms"
-    yield Figure("Identify's p99 during an import against idle", measured, busy / idle, most=2)
+    for jobs in (1, 4):  # Four is the default, and keeps both workers busy.
+        rounds = [one_round(site(scratch), jobs) for _ in range(ROUNDS)]
+        idle, busy, rate = map(median, zip(*rounds, strict=True))
+        work = f"Identify's p99 during `import --jobs {jobs}` against idle"
+        measured = f"{busy:.1f} ms, at {rate:.0f} enrolments a second; {idle:.1f} ms"
+        yield Figure(work, measured, busy / idle, most=2)
 
 
 def scan(_: Path) -> Iterator[Figure]:
