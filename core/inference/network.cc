@@ -24,6 +24,9 @@
 extern "C" const char* __lsan_default_suppressions() {
   return "leak:ov::threading::CPUStreamsExecutor\nleak:libtbb\n";
 }
+
+// Neither library is instrumented: ThreadSanitizer sees their memcpy, but not the guards around it.
+extern "C" const char* __tsan_default_suppressions() { return "race:libopenvino\nrace:libtbb\n"; }
 #endif
 #endif
 
