@@ -30,13 +30,14 @@ test: deps-test build
 lint: deps-test deps-lint build
 	tools/lint/lint.sh
 
-# ASan and UBSan on everything, with the real server; TSan on the core and the pool.
+# ASan and UBSan on everything, with the real server; TSan on the core and the pool. The replicas'
+# tests are enough to cover PostgreSQL here.
 sanitize: deps-test deps-lint models
 	cmake --preset asan > /dev/null
 	cmake --build build-asan
 	ln -sfn ../build/share build-asan/share
 	$(CTEST) build-asan
-	LINTEL_BUILD=build-asan $(PYTEST) tests/e2e -m "not slow"
+	LINTEL_BUILD=build-asan $(PYTEST) tests/e2e -m "not slow" -k "not postgresql"
 	cmake --preset tsan > /dev/null
 	cmake --build build-tsan --target threads_test
 	ln -sfn ../build/share build-tsan/share

@@ -24,7 +24,8 @@ void IdentifyStream::OnReadDone(bool ok) {
 absl::Status IdentifyStream::Receive() {
   auto frame = std::make_shared<Frame>(runtime().frame_bytes);
   ASSIGN_OR_RETURN(frame->bytes, Take(frame->request));
-  if ((frame->all_frames_bytes += frame->bytes) > kMaxFrameBytes) return Overloaded();
+  frame->all_frames_bytes += frame->bytes;
+  if (frame->all_frames_bytes > kMaxFrameBytes) return Overloaded();
   frame->arrival = engine().Now();
   if (!door_.token) {
     RETURN_IF_ERROR(CheckGalleries(frame->request));

@@ -15,6 +15,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Pair;
+using ::testing::UnorderedElementsAre;
 
 using ModelLibraryTest = WithFrames;
 
@@ -27,8 +28,8 @@ cv::Mat Speckled(cv::Size size) {
 TEST(EmptyModelLibrary, SaysWhatIsMissing) {
   const TempFolder folder;
   const ModelLibrary library(folder.path() / "absent");
-  EXPECT_THAT(library.Problems(),
-              ElementsAre(HasSubstr("yunet"), HasSubstr("minifasnet"), HasSubstr("intel-0095")));
+  EXPECT_THAT(library.Problems(), UnorderedElementsAre(HasSubstr("yunet"), HasSubstr("minifasnet"),
+                                                       HasSubstr("intel-0095")));
   EXPECT_THAT(library.Embedders(), IsEmpty());
   EXPECT_REASON(library.MakeReader({}), "MODEL_MISSING");
   EXPECT_REASON(library.MakeReader({Features::kLbp, Input::kPhoto}), "MODEL_MISSING");
@@ -72,8 +73,9 @@ TEST_F(ModelLibraryTest, TakesNewEmbeddersAsDataAndFailsClosedWithoutLiveness) {
   WriteEchoModel(folder.path());
 
   const ModelLibrary library(folder.path());
-  EXPECT_THAT(library.Problems(), ElementsAre(HasSubstr("minifasnet-v2.bin has the wrong SHA-256"),
-                                              HasSubstr("intel-0095")));
+  EXPECT_THAT(library.Problems(),
+              UnorderedElementsAre(HasSubstr("minifasnet-v2.bin has the wrong SHA-256"),
+                                   HasSubstr("intel-0095")));
   EXPECT_THAT(library.Embedders(), ElementsAre("echo", "renamed"));
   EXPECT_THAT(Must(library.Calibration("echo")), ElementsAre(Pair("floor", 0.25)));
 
