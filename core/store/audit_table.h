@@ -33,7 +33,14 @@ enum class Action {
   kConfirmRestore = 19,
   kRotateKey = 20,
 };
-enum class LivenessCheck { kNone = 0, kPassed = 1, kFailed = 2, kOff = 3, kExempt = 4, kNotPossible = 5 };
+enum class LivenessCheck {
+  kNone = 0,
+  kPassed = 1,
+  kFailed = 2,
+  kOff = 3,
+  kExempt = 4,
+  kNotPossible = 5
+};
 
 // Numbers alone, so that erasing somebody leaves their rows naming nobody.
 struct AuditEvent {

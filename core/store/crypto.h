@@ -30,7 +30,8 @@ std::optional<Key> ToKey(std::string_view bytes);
 // to their place.
 inline constexpr size_t kSealOverhead = 24 + 16;
 std::string Seal(const Key& key, std::string_view context, std::string_view plain);
-std::optional<std::string> Unseal(const Key& key, std::string_view context, std::string_view sealed);
+std::optional<std::string> Unseal(const Key& key, std::string_view context,
+                                  std::string_view sealed);
 
 // Keyed BLAKE2b-256 of a list of parts.
 Key KeyedHash(const Key& key, std::initializer_list<std::string_view> parts);
