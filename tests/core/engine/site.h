@@ -31,7 +31,7 @@ inline const ModelLibrary& NoModels() {
 // A made-up template of unit length. A person's shots have a cosine of 0.9 with each other.
 inline Template FaceOf(int person, int shot, size_t size) {
   std::mt19937 identity(person);
-  std::mt19937 noise(1'000'003 * person + shot + 1);
+  std::mt19937 noise(1'000'003U * person + shot + 1);
   std::uniform_real_distribution<float> uniform(-1, 1);
   Template face(size);
   for (float& value : face) value = 3 * uniform(identity) + uniform(noise);
