@@ -6,7 +6,7 @@
 
 #include "core/model/narrow/code_block.h"
 #include "core/model/narrow/outer_products.h"
-#include "core/model/narrow/vector_clones.h"
+#include "core/model/vector_clones.h"
 #include "core/model/wide/dot_products.h"
 #include "core/store/crypto.h"
 #include "tools/bench/inputs.h"
