@@ -61,16 +61,9 @@ absl::StatusOr<std::string> ReadListedPhoto(const std::filesystem::path& photo) 
   return ReadPhoto(photo);
 }
 
-// The server refuses only a face that is plainly another's. With a new name too, doubt is enough.
-bool LooksReassigned(const RosterEntry& entry, const PersonReport& person,
-                     const std::set<std::string>& hashes) {
-  const auto held = [&](const std::filesystem::path& photo) {
-    const auto bytes = ReadListedPhoto(photo);
-    return bytes.ok() && hashes.contains(Sha256(*bytes));
-  };
-  return !person.before.name.empty() && !person.after.name.empty() &&
-         Fold(person.before.name) != Fold(person.after.name) && !entry.photos.empty() &&
-         std::ranges::none_of(entry.photos, held);
+absl::StatusOr<std::string> HashListedPhoto(const std::filesystem::path& photo) {
+  ASSIGN_OR_RETURN(const std::string bytes, ReadListedPhoto(photo));
+  return Sha256(bytes);
 }
 
 class Importer {
@@ -83,9 +76,8 @@ class Importer {
     for (const RosterEntry& entry : roster.entries) {
       absent_.erase(entry.id);
       for (const auto& photo : entry.photos) {
-        // A file that cannot be read is reported in its turn.
-        if (const auto bytes = ReadListedPhoto(photo); bytes.ok())
-          owners_[Sha256(*bytes)].insert(entry.id);
+        const auto& hash = photo_hashes_[photo] = HashListedPhoto(photo);
+        if (hash.ok()) owners_[*hash].insert(entry.id);
       }
     }
     for (const auto& [id, person] : absent_) absent_without_zeros_[WithoutLeadingZeros(id)] = id;
@@ -174,6 +166,18 @@ class Importer {
     return Update(entry.where, Change::kUpdated, report);
   }
 
+  // The server refuses only a face that is plainly another's. With a new name too, doubt is enough.
+  bool LooksReassigned(const RosterEntry& entry, const PersonReport& person,
+                       const std::set<std::string>& hashes) const {
+    const auto held = [&](const std::filesystem::path& photo) {
+      const auto& hash = photo_hashes_.at(photo);
+      return hash.ok() && hashes.contains(*hash);
+    };
+    return !person.before.name.empty() && !person.after.name.empty() &&
+           Fold(person.before.name) != Fold(person.after.name) && !entry.photos.empty() &&
+           std::ranges::none_of(entry.photos, held);
+  }
+
   // Opening a CSV in a spreadsheet and saving it turns 007 into 7.
   absl::Status CheckNewId(const RosterEntry& entry) const {
     const auto padded = absent_without_zeros_.find(entry.id);
@@ -186,15 +190,16 @@ class Importer {
 
   absl::Status AddPhoto(const std::filesystem::path& photo, bool is_new,
                         std::set<std::string>& hashes, PersonReport& report) const {
-    v1::EnrollRequest request;
-    ASSIGN_OR_RETURN(*request.mutable_image(), ReadListedPhoto(photo));
-    std::string hash = Sha256(request.image());
+    ASSIGN_OR_RETURN(std::string hash, photo_hashes_.at(photo));
     if (hashes.contains(hash)) return absl::OkStatus();
     // Otherwise the face would go to whoever is uploaded first.
-    if (owners_.contains(hash) && owners_.at(hash).size() > 1) {
+    if (owners_.at(hash).size() > 1) {
       return InvalidArgument("SHARED_PHOTO",
                              "Another id has this photo too. Give each person their own.");
     }
+    v1::EnrollRequest request;
+    // Read again, since all are hashed before the first upload and would not fit in memory.
+    ASSIGN_OR_RETURN(*request.mutable_image(), ReadListedPhoto(photo));
     request.set_gallery_id(session_.gallery);
     request.set_person_id(report.id);
     // In the same write, so that nobody is ever enrolled without their dates.
@@ -268,6 +273,8 @@ class Importer {
   std::map<std::string, const v1::Person*> held_;
   std::map<std::string, const v1::Person*> absent_;
   std::map<std::string, std::string> absent_without_zeros_;
+  // A file that cannot be read is reported in its turn.
+  std::map<std::filesystem::path, absl::StatusOr<std::string>> photo_hashes_;
   std::map<std::string, std::set<std::string>> owners_;  // The ids with each photo, by its hash.
 };
 
