@@ -1,12 +1,15 @@
 """`lintel import`. The forms that a sheet may take are tested in tests/client."""
 
+import contextlib
 import os
 import pty
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 from cli_harness import Lintel, people
-from harness import eventually, photo_set
+from harness import eventually, photo_set, request_for
 
 HEADER = "id,photo,name,labels,valid_until"
 
@@ -167,3 +170,50 @@ def test_a_copied_photo_is_enrolled_for_neither_id(lintel):
     report = lintel.json("import", "staff", code=2)
     assert [reason for _, reason in failures(report)] == ["SHARED_PHOTO", "SHARED_PHOTO"]
     assert report["enrolled"] == ["c"]
+
+
+@contextlib.contextmanager
+def erased_after_one_upload(server):
+    """The address of a relay to `server`, which erases the first person to be enrolled through it
+    before it passes the reply on."""
+    erased = []
+
+    def forward(method, request):
+        reply = server.admin.stub(method)(request)
+        if method == "Enroll" and not erased:
+            erased.append(request.person_id)
+            server.admin.DeletePerson(gallery_id=request.gallery_id, person_id=request.person_id)
+        return reply
+
+    class Relay(grpc.GenericRpcHandler):
+        def service(self, details):
+            method = details.method.rpartition("/")[2]
+
+            def handle(request, context):
+                try:
+                    return forward(method, request).SerializeToString()
+                except grpc.RpcError as error:
+                    context.set_trailing_metadata(error.trailing_metadata())
+                    context.abort(error.code(), error.details())
+
+            return grpc.unary_unary_rpc_method_handler(handle, request_for(method).FromString)
+
+    relay = grpc.server(ThreadPoolExecutor(1), [Relay()])
+    port = relay.add_insecure_port("127.0.0.1:0")
+    relay.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        relay.stop(None).wait()
+
+
+@pytest.mark.parametrize("enrolled_before", [True, False])
+def test_somebody_erased_during_an_import_stays_erased(server, lintel, enrolled_before):
+    if enrolled_before:
+        lintel("import", sheet(lintel, f"a,{people()[0][2]}", header="id,photo"))
+    source = sheet(lintel, "a,a.jpg", "a,../spare/a.jpg", "b,b.jpg", header="id,photo")
+    with erased_after_one_upload(server) as address:
+        env = {"LINTEL_SERVER_ADDRESS": address}
+        report = lintel.json("import", source, "--jobs", "1", env=env, code=2)
+    assert [reason for _, reason in failures(report)] == ["PERSON_NOT_FOUND"]
+    assert [person["person_id"] for person in lintel.json("person", "list")["people"]] == ["b"]

@@ -205,7 +205,7 @@ class Importer {
     // In the same write, so that nobody is ever enrolled without their dates.
     if (is_new) PutDetails(report.after, request);
     // Somebody who is erased while the import runs must not come back without theirs.
-    request.set_must_exist(!is_new);
+    request.set_must_exist(!is_new || report.photos_added > 0);
     if (!options_.dry_run) RETURN_IF_ERROR(session_.client.Enroll(std::move(request)).status());
     hashes.insert(std::move(hash));
     ++report.photos_added;
