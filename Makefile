@@ -49,7 +49,7 @@ fuzz: deps-test deps-lint deps
 	tests/fuzz/run.sh
 
 soak: deps-test build
-	GRPC_VERBOSITY=ERROR PYTHONPATH=tests/e2e $(PYTHON) tests/trials/soak.py
+	GRPC_VERBOSITY=ERROR PYTHONPATH=tests/e2e:tools/setup $(PYTHON) tests/trials/soak.py
 
 trials: deps-test build
 	$(PYTHON) -m pytest -q -s tests/trials

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import grpc
 import pytest
+from assets import assets_folder
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 sqlite_only = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
@@ -24,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("LINTEL_BUILD", "build")
 BIN = BUILD / "bin"
 MODELS = BUILD / "share/lintel/models"
-PHOTOS = ROOT / os.environ.get("LINTEL_ASSETS", "../shared") / "data"
+PHOTOS = assets_folder() / "data"
 
 
 def load_api():

@@ -23,8 +23,3 @@ def run_script(tmp_path):
         )
 
     return run
-
-
-@pytest.fixture
-def importable_scripts(monkeypatch):
-    monkeypatch.syspath_prepend(SETUP)

@@ -7,6 +7,8 @@ import threading
 from pathlib import Path
 
 import pytest
+from assets import assets_folder
+from minifasnet import read_weights
 
 WEIGHTS = b"the right weights"
 MANIFESTS = Path(__file__).resolve().parents[2] / "models"
@@ -71,11 +73,7 @@ def test_downloads_again_only_what_is_damaged(tmp_path, get_model, hub):
     assert (tmp_path / "out/m.onnx").read_bytes() == WEIGHTS
 
 
-def test_converts_liveness_weights_once_and_mends_the_result(
-    tmp_path, run_script, importable_scripts
-):
-    from assets import assets_folder
-
+def test_converts_liveness_weights_once_and_mends_the_result(tmp_path, run_script):
     manifest = json.loads((MANIFESTS / "minifasnet-v1se.json").read_text())
     manifest["files"][0]["urls"] = []
     weights = assets_folder() / "models" / manifest["files"][0]["name"]
@@ -97,9 +95,7 @@ def test_converts_liveness_weights_once_and_mends_the_result(
     assert convert()[1] == digest
 
 
-def test_weights_cannot_call_functions(tmp_path, importable_scripts):
-    from minifasnet import read_weights
-
+def test_weights_cannot_call_functions(tmp_path):
     class Caller:
         def __reduce__(self):
             return (len, ("harmless",))

@@ -1,5 +1,7 @@
 import zipfile
 
+from get_sample_faces import from_wheel
+
 PHOTO = b"P5\n92 112\n255\n" + bytes(92 * 112)
 
 
@@ -20,9 +22,7 @@ def test_copies_the_offline_folder(tmp_path, run_script):
     assert (tmp_path / "out/s2/1.pgm").read_bytes() == PHOTO
 
 
-def test_takes_only_intact_photos_from_the_package(tmp_path, importable_scripts):
-    from get_sample_faces import from_wheel
-
+def test_takes_only_intact_photos_from_the_package(tmp_path):
     assert from_wheel(make_wheel(tmp_path)) == {("s1", "1.pgm"): PHOTO}
 
 

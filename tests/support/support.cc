@@ -8,9 +8,9 @@ namespace lintel::testing {
 
 std::filesystem::path PhotoSet(const std::string& name) {
   const char* assets = secure_getenv("LINTEL_ASSETS");
+  if (assets == nullptr || *assets == '\0') assets = "../shared";
   // An absolute LINTEL_ASSETS replaces the left side.
-  return std::filesystem::path(LINTEL_SOURCE_DIR) / (assets != nullptr ? assets : "../shared") /
-         "data" / name;
+  return std::filesystem::path(LINTEL_SOURCE_DIR) / assets / "data" / name;
 }
 
 std::filesystem::path ModelsFolder() {

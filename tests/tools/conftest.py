@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from assets import assets_folder
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("LINTEL_BUILD", "build")
-DATA = ROOT / os.environ.get("LINTEL_ASSETS", "../shared") / "data"
+DATA = assets_folder() / "data"
 
 
 class Eval:
