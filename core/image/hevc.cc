@@ -206,6 +206,9 @@ absl::StatusOr<HevcPicture> HevcPicture::Decode(std::string_view config, std::st
   LINTEL_CHECK(decoder != nullptr);
   de265_image_allocation allocation{AllocatePlanes, FreePlanes};
   de265_set_image_allocation_functions(decoder, &allocation, nullptr);
+  // With this last filter on, libde265 ignores AllocatePlanes. It only touches up a finished
+  // picture (8.7.3), so a photo decodes without it.
+  de265_set_parameter_bool(decoder, DE265_DECODER_PARAM_DISABLE_SAO, 1);
   de265_set_parameter_bool(decoder, DE265_DECODER_PARAM_SUPPRESS_FAULTY_PICTURES, 1);
   for (const std::string_view unit : units) {
     de265_push_NAL(decoder, unit.data(), static_cast<int>(unit.size()), 0, nullptr);

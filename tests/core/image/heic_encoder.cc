@@ -49,6 +49,7 @@ std::string Heic(const cv::Mat& pixels, int orientation, int bits) {
   Check(heif_encoder_set_lossy_quality(encoder, 70));
   Check(heif_encoder_set_parameter_string(encoder, "preset", "ultrafast"));
   Check(heif_encoder_set_parameter(encoder, "x265:pools", "none"));
+  Check(heif_encoder_set_parameter(encoder, "x265:sao", "1"));  // As usual, but not in this preset.
   heif_encoding_options* options = heif_encoding_options_alloc();
   options->image_orientation = static_cast<heif_orientation>(orientation);
   heif_image* picture = ToHeifImage(pixels, bits);
