@@ -152,7 +152,8 @@ absl::StatusOr<Stored> DecodeItem(const HeifFile& heif, const HeifItem& item, si
     while (std::ssize(band) < grid.columns) {
       const HeifItem& tile = *grid.tiles[next++];
       ASSIGN_OR_RETURN(HevcPicture picture,
-                       HevcPicture::Decode(tile.Property("hvcC"), tile.Data(), grid.tile_size));
+                       HevcPicture::Decode(tile.Property("hvcC"), tile.Data(), grid.tile_size,
+                                           kMaxHeldBytes / grid.columns));
       band.push_back(std::move(picture));
     }
     const ColourCoding coding = CodingOf(item, *grid.tiles[0], band[0]);

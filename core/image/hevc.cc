@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -55,8 +56,9 @@ class BitReader {
   size_t at_ = 0;
 };
 
-// Whether a sequence parameter set (7.3.2.2) describes an ordinary picture of about `size`.
-bool SequenceFits(std::string_view unit, cv::Size size) {
+// The bytes of samples in the picture that a sequence parameter set (7.3.2.2) describes, which must
+// be an ordinary one of about `size`.
+absl::StatusOr<int64_t> PictureBytes(std::string_view unit, cv::Size size) {
   BitReader bits(unit);
   bits.Skip(16 + 4);  // The unit's header, and which video parameter set.
   const uint32_t sub_layers = bits.Bits(3);
@@ -71,19 +73,24 @@ bool SequenceFits(std::string_view unit, cv::Size size) {
   }
   bits.Number();  // Its id.
   const int chroma_format = bits.Number();
-  if (chroma_format == 3 && bits.Bits(1) != 0) return false;  // Planes coded apart.
+  if (chroma_format == 3 && bits.Bits(1) != 0) return BadHevc();  // Planes coded apart.
   int width = bits.Number();
   int height = bits.Number();
-  if (width > size.width + kMaxHevcPadding || height > size.height + kMaxHevcPadding) return false;
+  if (width > size.width + kMaxHevcPadding || height > size.height + kMaxHevcPadding) {
+    return BadHevc();
+  }
+  const int64_t pixels = int64_t{width} * height;
   if (bits.Bits(1) != 0) {  // Margins to crop, which libde265 takes on trust.
     const int left = bits.Number();
     width -= (left + bits.Number()) * (chroma_format == 1 || chroma_format == 2 ? 2 : 1);
     const int top = bits.Number();
     height -= (top + bits.Number()) * (chroma_format == 1 ? 2 : 1);
   }
-  if (width < size.width || height < size.height) return false;
+  if (width < size.width || height < size.height) return BadHevc();
   const int extra_luma_bits = bits.Number();
-  return extra_luma_bits <= 4 && bits.Number() == extra_luma_bits;
+  if (extra_luma_bits > 4 || bits.Number() != extra_luma_bits) return BadHevc();
+  const int64_t chroma_samples = pixels / (chroma_format == 3 ? 1 : chroma_format == 2 ? 2 : 4);
+  return (pixels + 2 * chroma_samples) * (extra_luma_bits > 0 ? 2 : 1);
 }
 
 // The units of an hvcC box, then those of the data.
@@ -110,7 +117,7 @@ absl::StatusOr<std::vector<std::string_view>> SplitUnits(std::string_view config
 // Keeps parameter sets and then one IDR picture, which refers to no other. A photo needs no more,
 // so the video half of the decoder never sees untrusted bytes.
 absl::StatusOr<std::vector<std::string_view>> StillUnits(const std::vector<std::string_view>& units,
-                                                         cv::Size size) {
+                                                         cv::Size size, int64_t max_bytes) {
   enum UnitType { kIdrWithLeading = 19, kIdr = 20, kVideoSet = 32, kSequenceSet, kPictureSet };
   std::vector<std::string_view> kept;
   bool in_picture = false;
@@ -121,7 +128,10 @@ absl::StatusOr<std::vector<std::string_view>> StillUnits(const std::vector<std::
     if (unit.size() < 3 || layer != 0 || type > kPictureSet) continue;
     if (type >= kVideoSet) {
       if (in_picture || kept.size() >= kMaxParameterSets) return BadHevc();
-      if (type == kSequenceSet && !SequenceFits(unit, size)) return BadHevc();
+      if (type == kSequenceSet) {
+        ASSIGN_OR_RETURN(const int64_t bytes, PictureBytes(unit, size));
+        if (bytes > max_bytes) return TooMuchToHold("a HEIC");
+      }
     } else {
       if (type != kIdr && type != kIdrWithLeading) return Unsupported("a HEIC of video frames");
       const bool first_slice = BigEndian(unit, 2, 1) >= 0x80;
@@ -192,13 +202,13 @@ void HevcPicture::FreeDecoder::operator()(void* decoder) const { de265_free_deco
 
 bool HevcPicture::Describes(std::string_view config, cv::Size size) {
   const absl::StatusOr<std::vector<std::string_view>> units = SplitUnits(config, {});
-  return units.ok() && StillUnits(*units, size).ok();
+  return units.ok() && StillUnits(*units, size, std::numeric_limits<int64_t>::max()).ok();
 }
 
 absl::StatusOr<HevcPicture> HevcPicture::Decode(std::string_view config, std::string_view data,
-                                                cv::Size size) {
+                                                cv::Size size, int64_t max_bytes) {
   ASSIGN_OR_RETURN(std::vector<std::string_view> units, SplitUnits(config, data));
-  ASSIGN_OR_RETURN(units, StillUnits(units, size));
+  ASSIGN_OR_RETURN(units, StillUnits(units, size, max_bytes));
 
   HevcPicture result;
   result.decoder_.reset(de265_new_decoder());

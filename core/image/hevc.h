@@ -22,9 +22,10 @@ struct ColourCoding {
 class HevcPicture {
  public:
   // `config` is the body of an hvcC box. The picture must have `size`, give or take the padding
-  // that encoders add; the stream's own claim is checked before anything is allocated for it.
+  // that encoders add; the stream's own claim is checked before anything is allocated for it,
+  // and its samples must fit in `max_bytes`.
   static absl::StatusOr<HevcPicture> Decode(std::string_view config, std::string_view data,
-                                            cv::Size size);
+                                            cv::Size size, int64_t max_bytes);
 
   // Whether Decode would accept `size` from this `config`.
   static bool Describes(std::string_view config, cv::Size size);

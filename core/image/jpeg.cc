@@ -42,6 +42,7 @@ class JpegReader {
     RETURN_IF_ERROR(Try([&] {
       jpeg_create_decompress(&info_);
       info_.progress = &progress_;
+      info_.mem->max_memory_to_use = kMaxHeldBytes;
       jpeg_mem_src(&info_, Unsigned(file), file.size());
       jpeg_set_marker_processor(&info_, JPEG_APP0 + 1, OnApp1);
       jpeg_read_header(&info_, TRUE);
@@ -82,6 +83,8 @@ class JpegReader {
     if (info_.input_scan_number > kMaxJpegScans) {
       return TooComplex(fmt::format("a JPEG of more than {} scans", kMaxJpegScans));
     }
+    // Past max_memory_to_use, libjpeg asks for a temporary file.
+    if (errors_.msg_code == JERR_NO_BACKING_STORE) return TooMuchToHold("a JPEG in several scans");
     if (errors_.msg_code == JERR_IMAGE_TOO_BIG) {
       return CheckedSize("JPEG", info_.image_width, info_.image_height).status();
     }

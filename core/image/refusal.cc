@@ -29,6 +29,10 @@ absl::Status TooComplex(std::string_view cause) {
                   cause));
 }
 
+absl::Status TooMuchToHold(std::string_view what) {
+  return TooComplex(fmt::format("{} that needs over {} MiB of memory", what, kMaxHeldBytes >> 20));
+}
+
 absl::StatusOr<cv::Size> CheckedSize(std::string_view format, int64_t width, int64_t height) {
   if (width < 1 || height < 1) return Damaged(format, "it has no width or no height");
   if (width > kMaxImageSide || height > kMaxImageSide || width * height > kMaxImagePixels) {

@@ -11,10 +11,16 @@ namespace lintel::image {
 
 inline constexpr std::string_view kEndsEarly = "the file ends early";
 
+// A progressive JPEG and a row of HEIC tiles are held whole, at up to two bytes a sample. This
+// admits a 50-megapixel photo (8,192 x 6,144) with colour at full resolution.
+inline constexpr int64_t kMaxHeldBytes = int64_t{300} << 20;
+
 absl::Status Damaged(std::string_view format, std::string_view cause);
 // `what` completes "the image is ...".
 absl::Status Unsupported(std::string_view what);
 absl::Status TooComplex(std::string_view cause);
+// `what` needs more than kMaxHeldBytes.
+absl::Status TooMuchToHold(std::string_view what);
 
 // The size that a header claims, if it is within the limits.
 absl::StatusOr<cv::Size> CheckedSize(std::string_view format, int64_t width, int64_t height);

@@ -77,6 +77,24 @@ TEST(BadInput, OtherFormatsAreNamed) {
   }
 }
 
+TEST(BadInput, Os2BmpIsRefusedOnlyWithAPalette) {
+  const auto os2 = [](int bits, const std::string& palette, const std::string& row) {
+    const size_t start = 26 + palette.size();
+    return "BM" + Little(start + row.size(), 8) + Little(start, 4) + Little(12, 4) +
+           Little(row.size() * 8 / bits, 2) + Little(1, 2) + Little(1, 2) + Little(bits, 2) +
+           palette + row;
+  };
+  for (const int bits : {1, 4, 8}) {
+    // Every pixel has the last colour, which stb would take from memory that it never wrote.
+    const std::string file = os2(bits, std::string(3 << bits, 'x'), std::string(4, '\xFF'));
+    const absl::Status status = Decode(file).status();
+    EXPECT_REASON(status, "IMAGE_FORMAT_UNSUPPORTED") << bits;
+    EXPECT_THAT(std::string(status.message()), ::testing::HasSubstr("OS/2"));
+  }
+  const cv::Mat colour(1, 4, CV_8UC3, cv::Scalar('b', 'g', 'r'));
+  EXPECT_EQ(Difference(Must(Decode(os2(24, "", "bgrbgrbgrbgr"))).bgr, colour), 0);
+}
+
 TEST(BadInput, HeadersThatClaimTooMuch) {
   for (const auto& [name, file] : Claiming(8193)) {
     EXPECT_REASON(Decode(file), "IMAGE_TOO_MANY_PIXELS") << name;
@@ -94,6 +112,17 @@ TEST(BadInput, CheapToSendAndDearToDecode) {
   // One colour takes no bits a pixel, so this is a valid file at any size.
   std::string flat = Webp(cv::Mat::zeros(16, 16, CV_8UC3), true);
   EXPECT_REASON(Decode(flat.replace(21, 4, Little(7999 | 7999 << 14, 4))), "IMAGE_TOO_COMPLEX");
+}
+
+TEST(BadInput, ProgressiveJpegHasALimitOnItsMemory) {
+  const auto claiming = [](int height, JpegColour colour) {
+    std::string file = Jpeg(Scene(16, 16), {.progressive = true, .colour = colour});
+    return Decode(file.replace(file.find("\xFF\xC2") + 5, 4, Big(height, 2) + Big(8192, 2)));
+  };
+  // Within the limit, it gets as far as the missing data.
+  EXPECT_REASON(claiming(6144, JpegColour::kFullChroma), "IMAGE_DAMAGED");
+  EXPECT_REASON(claiming(6408, JpegColour::kFullChroma), "IMAGE_TOO_COMPLEX");
+  EXPECT_REASON(claiming(6144, JpegColour::kCmyk), "IMAGE_TOO_COMPLEX");
 }
 
 TEST(BadInput, EveryTruncationIsRefused) {

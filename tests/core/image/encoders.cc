@@ -69,7 +69,7 @@ std::string Jpeg(const cv::Mat& pixels, const JpegOptions& options) {
   size_t size = 0;
   jpeg_mem_dest(&info, &bytes, &size);
 
-  const bool inks = options.colour != JpegColour::kUsual;
+  const bool inks = options.colour == JpegColour::kCmyk || options.colour == JpegColour::kYcck;
   cv::Mat rows = pixels;
   if (inks) {  // Photoshop's inverted inks, with a tenth of black.
     rows = Converted(pixels / 0.9, cv::COLOR_BGR2RGBA).mul(cv::Scalar(1, 1, 1, 0.9));
@@ -82,6 +82,9 @@ std::string Jpeg(const cv::Mat& pixels, const JpegOptions& options) {
   jpeg_set_quality(&info, 95, TRUE);
   info.arith_code = options.arithmetic;
   if (options.colour == JpegColour::kYcck) jpeg_set_colorspace(&info, JCS_YCCK);
+  if (options.colour == JpegColour::kFullChroma) {
+    info.comp_info[0].h_samp_factor = info.comp_info[0].v_samp_factor = 1;
+  }
   if (options.progressive) jpeg_simple_progression(&info);
   std::vector<jpeg_scan_info> scans;
   if (options.scan_per_coefficient) {

@@ -25,7 +25,7 @@ std::string Big(uint64_t value, int bytes);
 std::string Little(uint64_t value, int bytes);
 std::string Exif(int orientation, bool big_endian = true);
 
-enum class JpegColour { kUsual, kCmyk, kYcck };
+enum class JpegColour { kUsual, kFullChroma, kCmyk, kYcck };
 struct JpegOptions {
   std::string exif = {};
   bool progressive = false;
@@ -49,7 +49,8 @@ std::string Bmp(const cv::Mat& pixels, bool top_down = false);
 std::string Pgm(const cv::Mat& grey, int white = 255, bool text = false);
 
 // Written by libheif, with the orientation both in properties and in EXIF, as phones do.
-std::string Heic(const cv::Mat& pixels, int orientation = 1, int bits = 8);
+std::string Heic(const cv::Mat& pixels, int orientation = 1, int bits = 8,
+                 const char* chroma = "420");
 
 // A grid that repeats or combines the pictures of plain HEIC files, which libheif cannot write.
 struct HeicGrid {

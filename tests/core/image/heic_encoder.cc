@@ -42,12 +42,13 @@ std::string Extent(cv::Size size) {
 
 }  // namespace
 
-std::string Heic(const cv::Mat& pixels, int orientation, int bits) {
+std::string Heic(const cv::Mat& pixels, int orientation, int bits, const char* chroma) {
   heif_context* context = heif_context_alloc();
   heif_encoder* encoder = nullptr;
   Check(heif_context_get_encoder_for_format(context, heif_compression_HEVC, &encoder));
   Check(heif_encoder_set_lossy_quality(encoder, 70));
   Check(heif_encoder_set_parameter_string(encoder, "preset", "ultrafast"));
+  Check(heif_encoder_set_parameter_string(encoder, "chroma", chroma));
   Check(heif_encoder_set_parameter(encoder, "x265:pools", "none"));
   Check(heif_encoder_set_parameter(encoder, "x265:sao", "1"));  // As usual, but not in this preset.
   heif_encoding_options* options = heif_encoding_options_alloc();

@@ -72,6 +72,27 @@ TEST(HeicGrids, MustAgreeWithTheirTiles) {
   EXPECT_REASON(decode(1, 1, {9000, 9000}, {9000, 9000}), "IMAGE_TOO_MANY_PIXELS");
 }
 
+TEST(HeicGrids, HaveALimitOnTheMemoryOfOneRow) {
+  const std::string tile = Heic(Scene(64, 4096), 1, 10, "444");
+  const auto decode = [&](int columns) {
+    const HeicGrid grid{std::vector(columns, tile), columns, {64 * columns, 4096}, {64, 4096}};
+    return Decode(Heic(grid) + Box("free", std::string(1 << 16, 0)));  // Long enough for a photo.
+  };
+  EXPECT_OK(decode(2));
+  // A tile takes 1.5 MiB.
+  EXPECT_REASON(decode(201), "IMAGE_TOO_COMPLEX");
+}
+
+TEST(HeicFiles, ComeInEveryChromaFormatAndDepth) {
+  const cv::Mat scene = Scene(150, 90);
+  for (const char* chroma : {"420", "422", "444"}) {
+    for (const int bits : {8, 10}) {
+      EXPECT_LE(Difference(Must(Decode(Heic(scene, 1, bits, chroma))).bgr, scene), 2)
+          << chroma << " " << bits;
+    }
+  }
+}
+
 TEST(HeicFiles, WithMoreParameterSetsThanAPhotoNeedsAreRefused) {
   HeicGrid grid{{Heic(Scene(64, 64))}, 1, {64, 64}, {64, 64}};
   const image::HeifFile tile = Must(image::ParseHeif(grid.tiles[0]));
