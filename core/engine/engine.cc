@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "core/base/bytes.h"
 #include "core/engine/validation.h"
 
@@ -76,9 +78,12 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(std::unique_ptr<Database> d
                                                      Options options) {
   // The format first: a newer store is not a damaged one.
   RETURN_IF_ERROR(ReadHead(*database).status());
-  RETURN_IF_ERROR(database->Check());
+  ASSIGN_OR_RETURN(const std::unique_ptr<Database> checker, database->Connect());
+  std::future<absl::Status> checked = std::async(&Database::Check, checker.get());
   std::unique_ptr<Engine> engine(new Engine(std::move(database), keys, models, std::move(options)));
-  RETURN_IF_ERROR(engine->CatchUp());
+  const absl::Status loaded = engine->CatchUp();
+  RETURN_IF_ERROR(checked.get());
+  RETURN_IF_ERROR(loaded);
   // Again, for what was written during a long load.
   RETURN_IF_ERROR(engine->CatchUp());
   return engine;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/base/vector_clones.h"
 
 namespace lintel {
 namespace {
@@ -29,7 +30,7 @@ bool CanHalve(const cv::Mat& image) { return std::min(image.cols, image.rows) >=
 
 // The mean of each 2 x 2 pixels, without an odd last row or column. OpenCV's INTER_AREA gives the
 // same bytes, but is slow on three channels.
-cv::Mat Halved(const cv::Mat& image) {
+LINTEL_VECTOR_CLONES cv::Mat Halved(const cv::Mat& image) {
   constexpr size_t kWord = 4;
   const size_t pixel = image.elemSize();
   LINTEL_CHECK(image.depth() == CV_8U && pixel <= kWord);

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <opencv2/core.hpp>
+#include <openvino/pass/constant_folding.hpp>
 #include <openvino/runtime/core.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +14,7 @@
 #include <sstream>
 
 #include "core/base/error.h"
+#include "core/base/vector_clones.h"
 
 #ifdef __has_feature
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
@@ -68,7 +69,30 @@ std::shared_ptr<ov::Model> ParseGraph(const std::vector<std::string>& files, cv:
   const ov::Tensor weights = files.size() > 1 ? TensorOf(files[1]) : ov::Tensor();
   std::shared_ptr<ov::Model> graph = Runtime().read_model(files[0], weights);
   graph->reshape(ov::PartialShape{1, 3, input.height, input.width});
+  // Compiling would fold them too, but only after carrying them through hundreds of other passes.
+  for (const auto& node : graph->get_ops()) ov::pass::enable_constant_folding(node);
+  ov::pass::ConstantFolding().run_on_model(graph);
   return graph;
+}
+
+// Interleaved bytes to one plane of floats a channel, in a single pass.
+LINTEL_VECTOR_CLONES void FillPlanes(const cv::Mat& bgr, const InputConvention& convention,
+                                     float* planes) {
+  const auto scale = static_cast<float>(1 / convention.deviation);
+  const auto mean = static_cast<float>(convention.mean);
+  const size_t width = bgr.cols;
+  const size_t area = bgr.total();
+  for (int y = 0; y < bgr.rows; ++y, planes += width) {
+    const uint8_t* __restrict pixels = bgr.ptr(y);
+    float* __restrict blue = planes + (convention.rgb ? 2 * area : 0);
+    float* __restrict green = planes + area;
+    float* __restrict red = planes + (convention.rgb ? 0 : 2 * area);
+    for (size_t x = 0; x < width; ++x) {
+      blue[x] = (pixels[3 * x] - mean) * scale;
+      green[x] = (pixels[3 * x + 1] - mean) * scale;
+      red[x] = (pixels[3 * x + 2] - mean) * scale;
+    }
+  }
 }
 
 // Asking a request for a tensor is slow, and at a fixed size the answer never changes.
@@ -148,15 +172,7 @@ class OpenVinoNetwork final : public Network {
   }
 
   Outputs Infer(NetworkCopy& copy, const cv::Mat& bgr) const {
-    std::array<cv::Mat, 3> planes;
-    cv::split(bgr, planes.data());
-    if (convention_.rgb) std::swap(planes[0], planes[2]);
-    auto* input = copy.input.data<float>();
-    for (const cv::Mat& plane : planes) {
-      plane.convertTo(cv::Mat(size_, CV_32F, input), CV_32F, 1 / convention_.deviation,
-                      -convention_.mean / convention_.deviation);
-      input += size_.area();
-    }
+    FillPlanes(bgr, convention_, copy.input.data<float>());
     copy.request.infer();
 
     Outputs outputs;

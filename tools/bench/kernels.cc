@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/base/vector_clones.h"
 #include "core/model/narrow/code_block.h"
 #include "core/model/narrow/outer_products.h"
-#include "core/model/vector_clones.h"
 #include "core/model/wide/dot_products.h"
 #include "core/store/crypto.h"
 #include "tools/bench/inputs.h"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/model/vector_clones.h"
+#include "core/base/vector_clones.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/model/vector_clones.h"
+#include "core/base/vector_clones.h"
 
 namespace lintel {
 namespace {

@@ -8,7 +8,7 @@
 #include <limits>
 #include <numeric>
 
-#include "core/model/vector_clones.h"
+#include "core/base/vector_clones.h"
 
 namespace lintel {
 namespace {

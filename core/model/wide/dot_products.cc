@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 
-#include "core/model/vector_clones.h"
+#include "core/base/vector_clones.h"
 
 namespace lintel {
 
