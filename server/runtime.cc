@@ -13,6 +13,7 @@ constexpr size_t kMaxStreams = 1024;
 constexpr int kMaxStreamsPerToken = 8;
 constexpr size_t kMaxWatchers = 16;
 constexpr size_t kMaxQueuedImageBytes = size_t{96} << 20;
+constexpr std::chrono::seconds kDoorsStayBusy(10);
 
 absl::Status Stopping() {
   return Unavailable("SERVER_STOPPING", "The server is stopping. Connect again.");
@@ -79,8 +80,10 @@ Runtime::Runtime(Engine& served, size_t worker_count, size_t queue_size)
       writer({.threads = 1, .waiting_jobs = 256, .bytes = kMaxQueuedImageBytes}),
       readers({.threads = 4, .waiting_jobs = 64, .bytes = kMaxQueuedImageBytes}),
       watchers({.threads = kMaxWatchers}),
-      workers(
-          {.threads = worker_count, .waiting_jobs = queue_size, .bytes = kMaxQueuedImageBytes}) {}
+      workers({.threads = worker_count,
+               .waiting_jobs = queue_size,
+               .bytes = kMaxQueuedImageBytes,
+               .keep_spare = kDoorsStayBusy}) {}
 
 WorkerPool& Runtime::PoolOf(Lane lane) {
   switch (lane) {

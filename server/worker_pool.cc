@@ -20,7 +20,7 @@ WorkerPool::~WorkerPool() {
 
 bool WorkerPool::Fits(Priority priority, size_t bytes) const {
   const Queue& queue = queues_[priority];
-  const size_t idle = limits_.threads - running_;
+  const size_t idle = limits_.threads - queues_[kUrgent].running - queues_[kNormal].running;
   return queue.jobs.size() < limits_.waiting_jobs + idle && queue.bytes + bytes <= limits_.bytes;
 }
 
@@ -30,6 +30,9 @@ bool WorkerPool::Submit(Job job) {
     if (!job.continuation && !Fits(job.priority, job.bytes)) return false;
     Queue& queue = queues_[job.priority];
     queue.bytes += job.bytes;
+    if (job.priority == kUrgent) {
+      spare_until_ = std::chrono::steady_clock::now() + limits_.keep_spare;
+    }
     queue.jobs.push_back(std::move(job));
   }
   wake_.notify_one();
@@ -46,27 +49,39 @@ size_t WorkerPool::Waiting(Priority priority) const {
   return queues_[priority].jobs.size();
 }
 
+bool WorkerPool::NormalMayStart() const {
+  const Queue& queue = queues_[kNormal];
+  if (queue.jobs.empty()) return false;
+  return queue.running == 0 || queue.running + 1 < limits_.threads ||
+         std::chrono::steady_clock::now() >= spare_until_;
+}
+
 void WorkerPool::Work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    const bool normal_waits = !queues_[kNormal].jobs.empty();
+    const bool normal_waits = NormalMayStart();
     const bool urgent =
         !queues_[kUrgent].jobs.empty() && (!normal_waits || overtaken_ < kMaxOvertaking);
     overtaken_ = urgent && normal_waits ? overtaken_ + 1 : 0;
-    Queue& queue = queues_[urgent ? kUrgent : kNormal];
-    if (queue.jobs.empty()) {
+    if (!urgent && !normal_waits) {
+      // Jobs that are held back fall to the threads that are running others.
       if (stopping_) return;
-      wake_.wait(lock);
+      if (queues_[kNormal].jobs.empty()) {
+        wake_.wait(lock);
+      } else {
+        wake_.wait_until(lock, spare_until_);
+      }
       continue;
     }
+    Queue& queue = queues_[urgent ? kUrgent : kNormal];
     Job job = std::move(queue.jobs.front());
     queue.jobs.pop_front();
-    ++running_;
+    ++queue.running;
     lock.unlock();
     job.run();
     job.run = nullptr;  // Frees the image outside the lock.
     lock.lock();
-    --running_;
+    --queue.running;
     queue.bytes -= job.bytes;
   }
 }

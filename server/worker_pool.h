@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -22,6 +23,9 @@ class WorkerPool {
     // For each priority: how many jobs may wait, and how many bytes those in the pool may hold.
     size_t waiting_jobs = 0;
     size_t bytes = SIZE_MAX;
+    // For this long after an urgent job comes, other jobs leave one thread free, unless it is the
+    // only one. A job is never interrupted, so the next urgent one would have to wait.
+    std::chrono::milliseconds keep_spare{0};
   };
 
   struct Job {
@@ -45,16 +49,18 @@ class WorkerPool {
   struct Queue {
     std::deque<Job> jobs;
     size_t bytes = 0;  // Of running jobs too.
+    size_t running = 0;
   };
 
   bool Fits(Priority priority, size_t bytes) const;
+  bool NormalMayStart() const;
   void Work();
 
   const Limits limits_;
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   std::array<Queue, 2> queues_;
-  size_t running_ = 0;
+  std::chrono::steady_clock::time_point spare_until_;
   int overtaken_ = 0;  // Urgent jobs started since a normal one began to wait.
   bool stopping_ = false;
   std::vector<std::jthread> threads_;

@@ -1,5 +1,7 @@
 #include "server/worker_pool.h"
 
+#include <atomic>
+#include <future>
 #include <latch>
 
 #include "tests/support/support.h"
@@ -61,6 +63,42 @@ TEST_F(BusyPool, BytesAreBoundedToo) {
   EXPECT_FALSE(Submit('X', WorkerPool::kUrgent, 41));
   EXPECT_TRUE(Submit('B', WorkerPool::kUrgent, 40));
   EXPECT_EQ(Release(), "AB");
+}
+
+TEST(SpareThread, IsKeptForDoorsWhileTheyCall) {
+  std::latch bulk_began(1);
+  std::latch release(1);
+  std::atomic<int> bulk_done = 0;
+  {
+    WorkerPool pool({.threads = 2, .waiting_jobs = 9, .keep_spare = std::chrono::hours(1)});
+    const auto call_door = [&] {
+      const auto served = std::make_shared<std::latch>(1);
+      LINTEL_CHECK(pool.Submit({[served] { served->count_down(); }, WorkerPool::kUrgent}));
+      served->wait();
+    };
+    call_door();
+    EXPECT_TRUE(pool.Submit({[&] {
+      bulk_began.count_down();
+      release.wait();
+    }}));
+    bulk_began.wait();
+    for (int job = 0; job < 3; ++job) EXPECT_TRUE(pool.Submit({[&] { ++bulk_done; }}));
+    for (int door = 0; door < 20; ++door) call_door();
+    EXPECT_EQ(bulk_done, 0);
+    release.count_down();
+  }
+  EXPECT_EQ(bulk_done, 3);
+}
+
+TEST(SpareThread, GoesBackToBulkWorkWhenTheDoorsFallQuiet) {
+  std::latch release(1);
+  std::promise<void> second_ran;
+  WorkerPool pool({.threads = 2, .waiting_jobs = 9, .keep_spare = std::chrono::milliseconds(20)});
+  EXPECT_TRUE(pool.Submit({[] {}, WorkerPool::kUrgent}));
+  EXPECT_TRUE(pool.Submit({[&] { release.wait(); }}));
+  EXPECT_TRUE(pool.Submit({[&] { second_ran.set_value(); }}));
+  EXPECT_EQ(second_ran.get_future().wait_for(std::chrono::minutes(1)), std::future_status::ready);
+  release.count_down();
 }
 
 }  // namespace
