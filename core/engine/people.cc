@@ -29,7 +29,10 @@ absl::Status CheckFace(const Gallery& gallery, const PersonRecord& record,
   const std::optional<Calibration>& calibration = gallery.equipment->calibration;
   if (!calibration) return absl::OkStatus();
   const bool further_photo = !record.templates.empty();
-  if (further_photo && calibration->PlainlyDifferent(enrolment.features, record.templates)) {
+  // A twin's row cancels the owner's look too, so `allow_lookalike` leaves the gallery out of it.
+  if (further_photo && (calibration->PlainlyDifferent(enrolment.features, record.templates) ||
+                        (!enrolment.allow_lookalike &&
+                         gallery.model->Disowns(enrolment.features, record.templates)))) {
     return FailedPrecondition(
         "NOT_THE_SAME_PERSON",
         fmt::format("This photo plainly shows somebody other than \"{}\". Check the id, or set "

@@ -43,6 +43,12 @@ class ModelSnapshot {
 
   // Depends on the templates held and on the query alone, not on the order of past changes.
   virtual Ranking Rank(const Query& query) const = 0;
+
+  // Whether `face` is plainly not the enrolled person whose templates are `own`, once the look that
+  // they share with the others is set aside. A model with no calibration never says so.
+  virtual bool Disowns(const Template& /*face*/, std::span<const Template> /*own*/) const {
+    return false;
+  }
 };
 
 // A gallery's model. One thread at a time changes it; searches use snapshots.

@@ -81,14 +81,15 @@ double Calibration::Threshold(const GalleryTraits& gallery, double rate, bool ve
   // A few people cannot teach LRA what they share with the site's strangers, so the threshold has
   // to allow for it. The allowance is whole for one person and halved at seven.
   const double untaught = 6.0 / (gallery.people + 5);
-  const double allowance =
-      lone_threshold - crowd_threshold + generic_weight * gallery.generic_strength;
+  // Without their light, lookalikes come closer too, until other people show what they share.
+  const double generic = gallery.generic_strength / std::max<size_t>(1, gallery.people);
   const double likeness = std::clamp(gallery.likeness, 0.0, kLikenessCap);
   // A claim gives a stranger one chance, however many people there are.
   const double growth = verifying ? 0 : std::log10(std::max(1.0, gallery.people / measured_people));
   const double strictness = std::log10(kReferenceRate / rate);
-  return crowd_threshold + untaught * allowance + likeness * likeness_weight +
-         growth * growth_step + strictness * (strictness > 0 ? stricter_step : looser_step);
+  return crowd_threshold + untaught * (lone_threshold - crowd_threshold) +
+         generic * generic_weight + likeness * likeness_weight + growth * growth_step +
+         strictness * (strictness > 0 ? stricter_step : looser_step);
 }
 
 double Calibration::Discount(const GalleryTraits& gallery, double shared, bool verifying) const {

@@ -21,7 +21,7 @@ namespace {
 constexpr double kPeoplePerLambda = 64;
 // More generic images than this refine the ridge's shape but do not weigh more. Unbounded, they
 // would cancel identity too, and leave what strangers at one camera have in common.
-constexpr double kGenericImagesAtFullWeight = 64;
+constexpr double kGenericImagesAtFullWeight = 256;
 
 // The weights move in steps, so that most writes are increments and yet the model depends on the
 // stored data alone.
@@ -29,19 +29,6 @@ RidgeWeights WeightsFor(size_t people, size_t generic_images) {
   const double lambda = std::max(1.0, std::bit_ceil(people) / kPeoplePerLambda);
   const double share = std::min(1.0, kGenericImagesAtFullWeight / std::bit_ceil(generic_images));
   return {.lambda = lambda, .generic = lambda * share};
-}
-
-// The mean of the faces, each at unit length.
-std::vector<double> MeanFace(std::span<const Template> faces) {
-  LINTEL_CHECK(!faces.empty());
-  std::vector<double> mean(faces[0].size());
-  const double share = 1.0 / faces.size();
-  for (const Template& face : faces) {
-    LINTEL_CHECK(face.size() == mean.size());
-    const std::vector<double> unit = UnitVector(face);
-    for (size_t i = 0; i < mean.size(); ++i) mean[i] += share * unit[i];
-  }
-  return mean;
 }
 
 // The paper subtracts one chosen image from the others. Subtracting the mean spans the same space,

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/model/narrow/outer_products.h"
 #include "core/model/narrow/scan.h"
+#include "core/model/narrow/unit_vector.h"
 
 namespace lintel {
 namespace {
@@ -138,6 +139,16 @@ Ranking NarrowSnapshot::Rank(const Query& query) const {
     ranking.candidates.push_back({each.person, (each.cosine - discount) / (1 - discount)});
   }
   return ranking;
+}
+
+bool NarrowSnapshot::Disowns(const Template& face, std::span<const Template> own) const {
+  LINTEL_CHECK(rows_.size() > 0);
+  const InverseMap inverse(inverse_.data(), rows_.width(), rows_.width());
+  const std::vector<double> mean = UnitVector(MeanFace(own));
+  const Eigen::VectorXd row = InDouble(Template(mean.begin(), mean.end()));
+  const Eigen::VectorXd whitened = inverse * row;
+  return LeftOutCosine(row.dot(WhitenedProbe(inverse, face)), row.dot(whitened)) <
+         calibration_.different_below;
 }
 
 }  // namespace lintel

@@ -27,4 +27,17 @@ inline std::vector<double> UnitVector(const Template& face) {
   return UnitVector(std::vector<double>(face.begin(), face.end()));
 }
 
+// The mean of the faces, each at unit length.
+inline std::vector<double> MeanFace(std::span<const Template> faces) {
+  LINTEL_CHECK(!faces.empty());
+  std::vector<double> mean(faces[0].size());
+  const double share = 1.0 / faces.size();
+  for (const Template& face : faces) {
+    LINTEL_CHECK(face.size() == mean.size());
+    const std::vector<double> unit = UnitVector(face);
+    for (size_t i = 0; i < mean.size(); ++i) mean[i] += share * unit[i];
+  }
+  return mean;
+}
+
 }  // namespace lintel

@@ -45,7 +45,7 @@ class BatchFit {
     size_t images = 0;
     for (const auto& [subject, faces] : generic) images += faces.size();
     double gamma = lambda;
-    for (size_t step = 64; step < images; step *= 2) gamma /= 2;
+    for (size_t step = 256; step < images; step *= 2) gamma /= 2;
 
     for (size_t i = 0; i < width; ++i) r_[i][i] = std::sqrt(lambda);
     for (const auto& [person, photos] : people) {

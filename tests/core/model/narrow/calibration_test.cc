@@ -37,6 +37,7 @@ TEST(Calibration, ThresholdFollowsTheDocumentedFormula) {
   EXPECT_NEAR(threshold({.people = 1}, 0.01), 0.51, 1e-12);
   EXPECT_NEAR(threshold({.people = 1}, 1e-5), 0.71, 1e-12);
   EXPECT_NEAR(threshold({.people = 1, .generic_strength = 1}), 0.56, 1e-12);
+  EXPECT_NEAR(threshold({.people = 5, .generic_strength = 0.5}), 0.531, 1e-12);
   EXPECT_NEAR(threshold({.people = 7, .likeness = 0.04}), 0.531, 1e-12);
   EXPECT_NEAR(threshold({.people = 7, .likeness = 0.3}), 0.54, 1e-12);
   EXPECT_NEAR(threshold({.people = 7, .likeness = -0.1}), 0.525, 1e-12);

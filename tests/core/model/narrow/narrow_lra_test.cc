@@ -105,9 +105,21 @@ TEST_F(NarrowLraTest, EnrollingARefusedFrameCuresAPoorBadgePhoto) {
   const std::vector<Template> frames = faces.Photos(at_the_door, 20, 0.97);
   ASSERT_LT(Admitted(frames), 5);
   ASSERT_FALSE(TestCalibration().PlainlyDifferent(at_the_door, {&badge, 1}));
+  ASSERT_FALSE(model->Snapshot()->Disowns(at_the_door, {&badge, 1}));
   model->SetPerson(1, std::vector{badge, at_the_door});
   EXPECT_EQ(Admitted(frames), 20);
   EXPECT_EQ(Admitted({badge}), 1);
+}
+
+TEST_F(NarrowLraTest, DisownsAFaceThatSharesOnlyTheLookOfTheSite) {
+  const Template look = faces.New();
+  EnrolAll(faces.Photos(look, 20, 0.7));
+  const std::span own(enrolled.data(), 1);
+  for (const Template& stranger : faces.Photos(look, 20, 0.7)) {
+    ASSERT_FALSE(TestCalibration().PlainlyDifferent(stranger, own));
+    EXPECT_TRUE(model->Snapshot()->Disowns(stranger, own));
+    EXPECT_FALSE(model->Snapshot()->Disowns(faces.Near(own[0], 0.7), own));
+  }
 }
 
 TEST_F(NarrowLraTest, GenericLearningCancelsALightAndRemovalUndoesIt) {
