@@ -14,7 +14,7 @@ using google::protobuf::util::TimeUtil;
 
 // The core's enums have the API's numbers. These hold the last of each in place.
 static_assert(static_cast<int>(Decision::kNotPermitted) == v1::Decision_MAX);
-static_assert(static_cast<int>(Refusal::kApproachTooBrief) == v1::Reason_MAX);
+static_assert(static_cast<int>(Refusal::kCutOff) == v1::Reason_MAX);
 static_assert(static_cast<int>(LivenessCheck::kNotPossible) == v1::LivenessCheck_MAX);
 static_assert(static_cast<int>(Action::kRotateKey) == v1::Action_MAX);
 static_assert(static_cast<int>(PixelFormat::kNv12) == v1::PixelFormat_MAX);
@@ -112,8 +112,11 @@ v1::IdentifyResponse ToProto(const Sighting& sighting, Refusal refusal) {
   v1::IdentifyResponse out;
   if (sighting.reading.box) *out.mutable_face() = ToProto(*sighting.reading.box);
   out.set_reason(static_cast<v1::Reason>(refusal));
-  out.set_prompt(std::string(Explain(refusal).prompt));
-  out.set_remedy(std::string(Explain(refusal).remedy));
+  const Refusal advice = MayBeThePicturesFault(refusal) ? sighting.reading.flaw : Refusal::kNone;
+  out.set_advice(static_cast<v1::Reason>(advice));
+  const RefusalText& text = Explain(advice != Refusal::kNone ? advice : refusal);
+  out.set_prompt(std::string(text.prompt));
+  out.set_remedy(std::string(text.remedy));
   return out;
 }
 

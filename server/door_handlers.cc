@@ -53,6 +53,7 @@ Result<v1::VerifyResponse> Verify(RequestCall& call, const v1::VerifyRequest& re
   response.set_revision(answer.revision());
   response.set_display_name(answer.display_name());
   response.set_reason(answer.reason());
+  response.set_advice(answer.advice());
   response.set_prompt(answer.prompt());
   response.set_remedy(answer.remedy());
   response.set_liveness(answer.liveness());

@@ -50,6 +50,7 @@ enum class Refusal {
   kExpired = 17,
   kNotTheClaimedPerson = 18,
   kApproachTooBrief = 19,
+  kCutOff = 20,
 };
 
 struct QuadTreeOptions {

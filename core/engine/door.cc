@@ -21,15 +21,25 @@ Refusal CheckPermission(const PersonDetails& person, const Door& door, Time now)
   return labelled ? Refusal::kNone : Refusal::kLabelMissing;
 }
 
+// A member's first frames could carry the mean for a lookalike who has taken their place.
+Refusal CheckNewestFrame(const ModelSnapshot& model, Query query, Number person) {
+  query.probes = query.probes.last(1);
+  const Ranking ranking = model.Rank(query);
+  if (const Refusal refusal = Decide(ranking, query.claimed); refusal != Refusal::kNone) {
+    return refusal;
+  }
+  return ranking.candidates[0].person == person ? Refusal::kNone : Refusal::kTooCloseToCall;
+}
+
 // Everyone is searched, and only then are labels and dates applied, to the best match alone: a
 // barred colleague's own row is the best evidence against admitting them as somebody else.
 void Search(const Gallery& gallery, const Door& door, std::span<const Template> probes,
             AuditEvent& event, Verdict& verdict) {
-  const Ranking ranking =
-      gallery.model->Rank({.probes = probes,
-                           .false_accept_rate = gallery.record.options.max_false_accept_rate,
-                           .claimed = event.claimed,
-                           .candidates = door.max_candidates});
+  const Query query{.probes = probes,
+                    .false_accept_rate = gallery.record.options.max_false_accept_rate,
+                    .claimed = event.claimed,
+                    .candidates = door.max_candidates};
+  const Ranking ranking = gallery.model->Rank(query);
   event.refusal = Decide(ranking, event.claimed);
   if (ranking.candidates.empty()) return;
   const Candidate& best = ranking.candidates[0];
@@ -37,6 +47,9 @@ void Search(const Gallery& gallery, const Door& door, std::span<const Template> 
   event.score = best.score;
   if (std::isfinite(ranking.threshold)) event.threshold = ranking.threshold;
 
+  if (event.refusal == Refusal::kNone && probes.size() > 1) {
+    event.refusal = CheckNewestFrame(*gallery.model, query, best.person);
+  }
   const std::shared_ptr<const Person>& person = *gallery.people.Find(best.person);
   if (event.refusal == Refusal::kNone) {
     event.refusal = CheckPermission(person->details, door, event.time);

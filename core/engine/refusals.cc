@@ -15,7 +15,7 @@ const RefusalText& Explain(Refusal refusal) {
         "No face was found. Send an upright, well-lit image that shows a whole face."}},
       {Refusal::kMultipleFaces,
        {kMultipleFaces, "MULTIPLE_FACES", "One at a time, please.",
-        "Several faces are about equally prominent. Send an image with one person in front."}},
+        "No face is clearly in front of the others. Send an image with one person in front."}},
       {Refusal::kFaceTooSmall,
        {kLowQuality, "FACE_TOO_SMALL", "Come closer.",
         "The face has too few pixels. Take it from closer, or send a larger image."}},
@@ -30,7 +30,10 @@ const RefusalText& Explain(Refusal refusal) {
         "The face is turned away. Take it from the front, upright."}},
       {Refusal::kCovered,
        {kLowQuality, "COVERED", "Uncover your face.",
-        "The face is covered. Take it without a mask or scarf."}},
+        "The face is covered. Take it without a mask, scarf or sunglasses."}},
+      {Refusal::kCutOff,
+       {kLowQuality, "CUT_OFF", "Move to the middle of the picture.",
+        "Part of the face is outside the image. Take it with the whole face in view."}},
       {Refusal::kFlatImage,
        {kLowQuality, "FLAT_IMAGE", "Step into more light.",
         "The image is one flat tone. Check the camera and the light."}},
@@ -78,6 +81,11 @@ const RefusalText& Explain(Refusal refusal) {
         "where people stop."}},
   };
   return texts.at(refusal);
+}
+
+bool MayBeThePicturesFault(Refusal refusal) {
+  return refusal == Refusal::kUnknownFace || refusal == Refusal::kNotTheClaimedPerson ||
+         refusal == Refusal::kSpoofSuspected;
 }
 
 absl::Status RefusalError(Refusal refusal) {

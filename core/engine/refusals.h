@@ -17,6 +17,9 @@ struct RefusalText {
 // Refusal::kNone is a match, with no text.
 const RefusalText& Explain(Refusal refusal);
 
+// Whether a member could get this refusal just because the picture is poor.
+bool MayBeThePicturesFault(Refusal refusal);
+
 // The error for an image that cannot be enrolled.
 absl::Status RefusalError(Refusal refusal);
 

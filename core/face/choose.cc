@@ -38,7 +38,12 @@ std::optional<Face> ChooseFace(std::span<const Face> faces, cv::Size image) {
       chosen = face;
     }
   }
-  return second < kRivalProminence * best ? chosen : std::nullopt;
+  if (second >= kRivalProminence * best) return std::nullopt;
+  // However central the chosen one is, somebody nearer would be first through the door.
+  const auto is_nearer = [&](const Face& other) {
+    return VisiblePart(other.box, image).area() > VisiblePart(chosen->box, image).area();
+  };
+  return std::ranges::any_of(faces, is_nearer) ? std::nullopt : chosen;
 }
 
 }  // namespace lintel

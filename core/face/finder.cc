@@ -20,6 +20,12 @@ namespace {
 // In the glance's pixels. The equals of a smaller face may have been missed.
 constexpr float kSurelySeenSide = 32;
 
+// The search sees a face of 40 of its pixels surely, so a picture that it would have to more than
+// halve is searched in two overlapping parts. For 1080p, upright or not, that is half scale.
+constexpr int kSearchSide = 544;
+constexpr int kSearchOverlap = 128;
+constexpr float kLeastOnePartScale = 0.5F;
+
 // A detection this confident is taken for a person even if it cannot be confirmed.
 constexpr float kSomebodyScore = 0.6F;
 
@@ -46,6 +52,32 @@ absl::StatusOr<std::vector<Face>> ScanWhole(const Network& network, const cv::Ma
   return faces;
 }
 
+// With no gamma: it brings out a face in shadow, but washes out a lit one at night.
+absl::StatusOr<std::vector<Face>> Search(const Network& network, const cv::Mat& bgr) {
+  const float whole = ScaleToFit(bgr.size(), network.InputSize());
+  if (whole >= kLeastOnePartScale) return ScanWhole(network, bgr, std::min(whole, 1.0F), 1);
+
+  const bool wide = bgr.cols > bgr.rows;
+  const int length = std::max(bgr.cols, bgr.rows);
+  const int part_length = length * kSearchSide / (2 * kSearchSide - kSearchOverlap);
+  const cv::Size part = wide ? cv::Size(part_length, bgr.rows) : cv::Size(bgr.cols, part_length);
+  const float scale = ScaleToFit(part, network.InputSize());
+  std::vector<Face> faces;
+  for (const cv::Point corner : {cv::Point(), cv::Point(bgr.size() - part)}) {
+    ASSIGN_OR_RETURN(const std::vector<Face> found,
+                     ScanWhole(network, bgr({corner, part}), scale, 1));
+    for (const Face& in_part : found) {
+      const Face face = SimilarityThrough({}, corner, 1)(in_part);
+      // A face well past the middle is the other part's, and may be cut in this one.
+      const float past_middle =
+          (wide ? CentreOf(face.box).x : CentreOf(face.box).y) - length / 2.0F;
+      if ((corner == cv::Point() ? past_middle : -past_middle) < SideOf(face.box) / 4)
+        faces.push_back(face);
+    }
+  }
+  return faces;
+}
+
 bool IsAmong(const Face& face, const std::vector<Face>& known) {
   return std::ranges::any_of(known, [&](const Face& other) {
     return cv::norm(CentreOf(other.box) - CentreOf(face.box)) < SideOf(other.box) / 3;
@@ -61,7 +93,7 @@ absl::StatusOr<std::shared_ptr<const FaceFinder>> FaceFinder::Load(const Manifes
                       NetworkOptions{{width, height}, YuNetOutputs(), callers});
   };
   auto glance = load(256, 192);
-  auto search = load(832, 480);
+  auto search = load(kSearchSide, kSearchSide);
   auto close_up = load(kCloseUpSide, kCloseUpSide);
   auto finder = std::make_shared<FaceFinder>();
   ASSIGN_OR_RETURN(finder->glance_, glance.get());
@@ -87,9 +119,7 @@ absl::StatusOr<std::vector<Face>> FaceFinder::Scan(const cv::Mat& bgr) const {
   ASSIGN_OR_RETURN(std::vector<Face> faces, Examine(bgr, candidates));
   if (!faces.empty() && SideOf(faces[0].box) * scale >= kSurelySeenSide) return faces;
 
-  // With no gamma this time: it brings out a face in shadow, but washes out a lit one at night.
-  const float larger = std::min(ScaleToFit(bgr.size(), search_->InputSize()), 1.0F);
-  ASSIGN_OR_RETURN(const std::vector<Face> more, ScanWhole(*search_, bgr, larger, 1));
+  ASSIGN_OR_RETURN(const std::vector<Face> more, Search(*search_, bgr));
   if (more.empty()) return faces;
   candidates.insert(candidates.end(), more.begin(), more.end());
   return Examine(bgr, std::move(candidates));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/face/align.h"
 #include "core/face/light.h"
@@ -16,6 +15,10 @@ constexpr int kInnerFaceSide = 64;
 constexpr float kInnerEyeDistance = 38;
 constexpr float kInnerEyeRow = 14;
 
+// Grey levels.
+constexpr double kBurntOut = 210;
+constexpr float kDeepShadow = 40;
+
 constexpr float kLeastBareLowerDetail = 0.4F;
 constexpr float kLeastEdgeMargin = 0.08F;  // In eye distances.
 constexpr double kAgainstZeroDivision = 1e-3;
@@ -26,26 +29,47 @@ cv::Mat Smoothed(const cv::Mat& image, double sigma) {
   return smoothed;
 }
 
-// The length of the image's second difference along `step`.
-double Curvature(const cv::Mat1f& image, cv::Point step) {
+// The face's mean frequency along `step`: the length of its second difference over that of its
+// first.
+double Frequency(const cv::Mat1f& image, cv::Point step) {
   constexpr int kMargin = 3;
-  double sum = 0;
+  double curvature = 0;
+  double slope = kAgainstZeroDivision;
   for (int y = kMargin; y < image.rows - kMargin; ++y) {
     for (int x = kMargin; x < image.cols - kMargin; ++x) {
       const cv::Point at(x, y);
-      const float difference = 2 * image(at) - image(at + step) - image(at - step);
-      sum += difference * difference;
+      const float second = 2 * image(at) - image(at + step) - image(at - step);
+      const float first = image(at + step) - image(at - step);
+      curvature += second * second;
+      slope += first * first;
     }
   }
-  return std::sqrt(sum);
+  return std::sqrt(curvature / slope);
 }
 
-// Motion smears one direction only, hence the least of four.
-float Sharpness(const cv::Mat& fine, const cv::Mat& coarse) {
-  double least = std::numeric_limits<double>::max();
-  for (const cv::Point step : {cv::Point(1, 0), {0, 1}, {1, 1}, {1, -1}}) {
-    least =
-        std::min(least, Curvature(fine, step) / (Curvature(coarse, step) + kAgainstZeroDivision));
+// Motion smears one direction only, hence the least of four. Each is set against a sharp face's,
+// whose eyes and mouth give it finer detail downward than across.
+float Sharpness(const cv::Mat& fine) {
+  return static_cast<float>(
+      std::min({Frequency(fine, {1, 0}) / 0.25, Frequency(fine, {0, 1}) / 0.3,
+                Frequency(fine, {1, 1}) / 0.36, Frequency(fine, {1, -1}) / 0.36}));
+}
+
+// Dividing by the brightness of the cheek below tells a dark lens from light that comes from one
+// side. An eye beside a burnt-out cheek may be burnt out too, and is not counted.
+float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse) {
+  cv::Mat across;
+  cv::Mat down;
+  const cv::Mat detail = fine - coarse;
+  double least = 1;
+  for (const int x : {13, 51}) {
+    const cv::Rect eye(x - 5, 12, 11, 5);
+    const double cheek = cv::mean(coarse({x - 6, 28, 12, 10}))[0];
+    if (std::min(cheek, cv::mean(fine(eye))[0]) > kBurntOut) continue;
+    cv::Sobel(detail(eye), across, CV_32F, 1, 0);
+    cv::Sobel(detail(eye), down, CV_32F, 0, 1);
+    cv::magnitude(across, down, across);
+    least = std::min(least, cv::mean(across)[0] / (cheek + 10));
   }
   return static_cast<float>(least);
 }
@@ -90,8 +114,9 @@ Quality MeasureQuality(const cv::Mat& bgr, const Face& face) {
   return {.side = SideOf(face.box),
           .highlight = static_cast<float>(histogram.Percentile(0.95)),
           .median = static_cast<float>(histogram.Percentile(0.5)),
-          .sharpness = Sharpness(fine, coarse),
+          .sharpness = Sharpness(fine),
           .turn = Turn(view(face).landmarks),
+          .eye_detail = EyeDetail(fine, coarse),
           .lower_detail = LowerDetail(fine, coarse),
           .cut_off = IsCutOff(face.landmarks, kInnerEyeDistance / view.Scale(), bgr.size())};
 }
@@ -101,9 +126,12 @@ Refusal FirstFault(const Quality& quality, const QualityLimits& limits) {
   if (quality.highlight < limits.least_highlight || quality.median < limits.least_median) {
     return Refusal::kTooDark;
   }
-  if (quality.cut_off && limits.whole) return Refusal::kCovered;
+  if (quality.cut_off && limits.whole) return Refusal::kCutOff;
   if (quality.turn > limits.most_turn) return Refusal::kTurned;
   if (quality.sharpness < limits.least_sharpness) return Refusal::kBlurred;
+  if (quality.eye_detail < limits.least_eye_detail) {
+    return quality.median < kDeepShadow ? Refusal::kTooDark : Refusal::kCovered;
+  }
   return Refusal::kNone;
 }
 

@@ -12,13 +12,13 @@ struct Quality {
   float side = 0;       // Of the face's box, in pixels.
   float highlight = 0;  // The grey level, 0 to 255, that a twentieth of the face exceeds.
   float median = 0;     // The grey level that half of it exceeds.
-  // Fine detail over coarse detail, in the direction with least: about 3.5 for a sharp face, and
-  // near 1 for a smear. It does not depend on contrast.
+  // How fine its detail is, in the direction with least: about 1 for a sharp face, and 0.4 for a
+  // smear. It does not depend on contrast.
   float sharpness = 0;
   float turn = 0;          // The nose's distance from the face's midline, in frontal eye distances.
+  float eye_detail = 0;    // Edges at the blanker eye: about 0.35, and under 0.1 if it is hidden.
   float lower_detail = 0;  // Upright edges at the nose and mouth, over those at the eyes.
-  bool cut_off =
-      false;  // An eye, the nose or a corner of the mouth is at or past the image's edge.
+  bool cut_off = false;    // A landmark is at or past the image's edge.
 };
 
 Quality MeasureQuality(const cv::Mat& bgr, const Face& face);
@@ -29,6 +29,7 @@ struct QualityLimits {
   float least_highlight = 0;
   float least_median = 0;
   float least_sharpness = 0;
+  float least_eye_detail = 0;
   float most_turn = 0;
   bool whole = false;
 };
@@ -38,17 +39,19 @@ struct QualityLimits {
 inline constexpr QualityLimits kEnrolmentLimits{.least_side = 48,
                                                 .least_highlight = 50,
                                                 .least_median = 12,
-                                                .least_sharpness = 2.25F,
+                                                .least_sharpness = 0.68F,
+                                                .least_eye_detail = 0.11F,
                                                 .most_turn = 0.35F,
                                                 .whole = true};
 
 // Only what would hardly ever match.
 inline constexpr QualityLimits kProbeLimits{
-    .least_side = 24, .least_highlight = 8, .least_sharpness = 1.55F, .most_turn = 0.45F};
+    .least_side = 24, .least_highlight = 8, .least_sharpness = 0.45F, .most_turn = 0.45F};
 
-// The liveness networks need more: in the dark they pass prints, and they fail small live faces.
+// The liveness networks need more: in the dark they pass prints, and they fail live faces
+// that are small or blurred.
 inline constexpr QualityLimits kLiveProbeLimits{
-    .least_side = 40, .least_highlight = 45, .least_sharpness = 1.55F, .most_turn = 0.45F};
+    .least_side = 40, .least_highlight = 45, .least_sharpness = 0.55F, .most_turn = 0.45F};
 
 // The fault that a person should mend first: a small or dark face also looks blurred.
 Refusal FirstFault(const Quality& quality, const QualityLimits& limits);

@@ -128,6 +128,7 @@ class PhotoReader final : public DecodingReader {
       if (!face) return Refusal::kMultipleFaces;
       reading.box = BoxAsSent(*face, image);
       quality = MeasureQuality(image.bgr, *face);
+      reading.flaw = FirstFault(quality, kEnrolmentLimits);
     }
 
     // Quality comes first, because "come closer" helps a member where "not live" does not.

@@ -31,6 +31,7 @@ struct Reading {
   Refusal refusal = Refusal::kNone;
   Template features;  // Finite, and present exactly when there is no refusal.
   std::optional<Box> box;
+  Refusal flaw = Refusal::kNone;  // Why the quality gate would refuse it for enrolment.
   bool liveness_checked = false;  // The liveness model ran, whatever it said.
   StageTimes times;
 };

@@ -38,6 +38,23 @@ def test_members_are_admitted_and_strangers_are_not(server, door):
     assert {candidate.person_id for candidate in reply.candidates} == {ANN, BOB}
 
 
+def test_an_unknown_face_in_a_poor_picture_is_told_what_to_mend(server, door):
+    server.admin.UpdateGallery(**door, options={"liveness": "LIVENESS_OFF"})
+    member, stranger = (
+        encoded(opened(frame(person)).filter(ImageFilter.GaussianBlur(3.5)), "PNG")
+        for person in (ANN, VISITOR)
+    )
+    for reply in (
+        server.admin.Identify(**door, image=stranger),
+        server.admin.Verify(**door, person_id=ANN, image=stranger),
+    ):
+        told = name_of(reply, "decision"), name_of(reply, "advice"), reply.prompt
+        assert told == ("NO_MATCH", "BLURRED", "Hold still.")
+    reply = server.admin.Identify(**door, image=member)
+    assert (reply.person_id, reply.advice, reply.prompt) == (ANN, 0, "")
+    assert not server.admin.Identify(**door, image=frame(VISITOR)).advice
+
+
 def test_verify_needs_the_right_face_for_the_card(server, door):
     decisions = [
         name_of(server.admin.Verify(**door, person_id=ANN, image=frame(person)), "decision")

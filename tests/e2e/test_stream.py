@@ -40,6 +40,15 @@ def test_each_approach_gets_one_decision(server, new_gallery):
     ]
 
 
+def test_a_member_s_frames_never_carry_the_lookalike_who_follows(server, new_gallery):
+    live, gallery = photo_set("webcam"), new_gallery()
+    server.admin.Enroll(gallery_id=gallery, person_id="member", image=live["0002"][0])
+    for stranger in ("0010", "0012"):
+        for own_frames in (1, 2):
+            camera = (live["0002"][1:][:own_frames] + live[stranger])[:5]
+            assert decisions(in_step(server.admin, gallery, camera)) == [("NO_MATCH", "")]
+
+
 @sqlite_only
 def test_the_score_is_the_mean_of_the_frames(site):
     frames = [crop(RESIDENTS[0], shot) for shot in range(3)]

@@ -25,6 +25,7 @@ std::string Describe(Refusal refusal) {
       {Refusal::kTooDark, "too dark"},
       {Refusal::kTurned, "turned away"},
       {Refusal::kCovered, "covered"},
+      {Refusal::kCutOff, "cut off"},
       {Refusal::kFlatImage, "flat image"},
       {Refusal::kSpoofSuspected, "not live"},
       {Refusal::kGreyImage, "grey, so not checked as live"},

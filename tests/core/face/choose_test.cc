@@ -29,7 +29,11 @@ TEST(ChooseFace, IgnoresBystandersEvenAtTheCentre) {
 }
 
 TEST(ChooseFace, PrefersTheCentralOfTwoAlike) {
-  EXPECT_EQ(ChosenX({FaceAt(320, 140), FaceAt(560, 150)}), 320);
+  EXPECT_EQ(ChosenX({FaceAt(320, 150), FaceAt(560, 140)}), 320);
+}
+
+TEST(ChooseFace, NeverPassesOverSomebodyNearer) {
+  EXPECT_EQ(ChosenX({FaceAt(320, 140), FaceAt(560, 150)}), std::nullopt);
 }
 
 TEST(ChooseFace, RefusesTwoSideBySide) {

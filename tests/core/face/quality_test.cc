@@ -36,7 +36,7 @@ TEST(Quality, ATiltIsNoTurn) {
 
 TEST(Quality, AnEyeBeyondTheEdgeStopsOnlyEnrolment) {
   const Quality quality = MeasureQuality(Speckles(), FrontalFace(18));
-  EXPECT_EQ(FirstFault(quality, kEnrolmentLimits), Refusal::kCovered);
+  EXPECT_EQ(FirstFault(quality, kEnrolmentLimits), Refusal::kCutOff);
   EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kNone);
 }
 
@@ -47,6 +47,15 @@ TEST(Quality, NamesSizeThenLightThenBlur) {
   EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kTooDark);
   quality.highlight = 100;
   EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kBlurred);
+}
+
+TEST(Quality, ABlankEyeIsCoveredUnlessTheLightHidesIt) {
+  const auto fault = [](cv::Mat image, int level, int rows) {
+    image({70, 75, 22, rows}) = cv::Scalar::all(level);
+    return EnrolmentFault(image, FrontalFace());
+  };
+  EXPECT_EQ(fault(Speckles(), 125, 20), Refusal::kCovered);
+  EXPECT_EQ(fault(Speckles() * 0.4 + cv::Scalar::all(170), 221, 45), Refusal::kNone);
 }
 
 TEST(Quality, ABlankLowerFaceMayBeCovered) {

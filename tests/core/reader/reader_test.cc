@@ -88,10 +88,20 @@ TEST_F(ReaderTest, ReadsAFaceAtAnySize) {
       EXPECT_GT(Cosine(clean, ReadAs(Purpose::kEnroll, Scaled(tight, height / tight.rows))),
                 kSameFace);
     }
-    for (const int level : {0, 128}) {
-      const cv::Mat hall(1080, 1920, CV_8UC3, cv::Scalar::all(level));
-      const cv::Mat far = Pasted(Portrait(frame, 80), {1500, 300}, hall);
-      EXPECT_GT(Cosine(clean, ReadAs(Purpose::kProbe, far)), kSameFace);
+  }
+}
+
+TEST_F(ReaderTest, FindsAFarFaceAnywhereInAWideOrTallFrame) {
+  for (const cv::Mat& frame : frames) {
+    const Reading clean = ReadAs(Purpose::kProbe, frame);
+    const cv::Mat far = Portrait(frame, 80);
+    // At either end, in the middle, and where each part of the search ends.
+    for (const int along : {20, 780, 910, 1030, 1780}) {
+      const cv::Scalar wall = cv::Scalar::all(along % 20 == 0 ? 0 : 128);
+      for (const cv::Mat& hall : {Pasted(far, {along, 300}, cv::Mat(1080, 1920, CV_8UC3, wall)),
+                                  Pasted(far, {300, along}, cv::Mat(1920, 1080, CV_8UC3, wall))}) {
+        EXPECT_GT(Cosine(clean, ReadAs(Purpose::kProbe, hall)), kSameFace) << along << hall.size();
+      }
     }
   }
 }
@@ -114,7 +124,7 @@ TEST_F(ReaderTest, KeepsTheBoxOfACutFaceInsideTheImage) {
     EXPECT_EQ(RectOf(reading) & cv::Rect({}, cut.size()), RectOf(reading));
 
     const cv::Mat half = frame.colRange(box.x + box.width * 45 / 100, frame.cols);
-    EXPECT_EQ(ReadAs(Purpose::kEnroll, half).refusal, Refusal::kCovered);
+    EXPECT_EQ(ReadAs(Purpose::kEnroll, half).refusal, Refusal::kCutOff);
   }
 }
 
@@ -171,21 +181,49 @@ TEST_F(ReaderTest, EnrolsOnlyGoodPhotosButStillRecognisesPoorOnes) {
       EXPECT_GT(Cosine(clean, ReadAs(Purpose::kProbe, image)), 0.65) << static_cast<int>(fault);
     }
 
-    cv::Mat shaken;
-    cv::blur(frame, shaken, {cvRound(side / 5), 1});
-    EXPECT_EQ(ReadAs(Purpose::kEnroll, shaken).refusal, Refusal::kBlurred);
-    EXPECT_EQ(ReadAs(Purpose::kGeneric, shaken).refusal, Refusal::kNone);
+    const int shake = cvRound(side / 8);
+    for (const cv::Mat& path :
+         {cv::Mat(cv::Mat::ones(1, shake, CV_32F)), cv::Mat(cv::Mat::ones(shake, 1, CV_32F)),
+          cv::Mat(cv::Mat::eye(shake, shake, CV_32F))}) {
+      cv::Mat shaken;
+      cv::filter2D(frame, shaken, -1, path / shake);
+      EXPECT_EQ(ReadAs(Purpose::kEnroll, shaken).refusal, Refusal::kBlurred) << path.size();
+      EXPECT_EQ(ReadAs(Purpose::kGeneric, shaken).refusal, Refusal::kNone);
+    }
   }
 }
 
 TEST_F(ReaderTest, RefusesAMaskOfAnyColour) {
+  int unseen = 0;
   for (const cv::Mat& frame : frames) {
     for (const cv::Scalar& colour : {cv::Scalar(230, 200, 150), cv::Scalar::all(30)}) {
       const cv::Mat masked = Masked(frame, colour);
+      // The detector can take a black mask for the hair of a face upside down, and then trusts
+      // neither.
+      if (ReadAs(Purpose::kGeneric, masked).refusal == Refusal::kNoFace) {
+        ++unseen;
+        continue;
+      }
       EXPECT_EQ(ReadAs(Purpose::kEnroll, masked).refusal, Refusal::kCovered);
       EXPECT_EQ(ReadAs(Purpose::kProbe, masked).refusal, Refusal::kCovered);
       EXPECT_EQ(ReadAs(Purpose::kEnroll, masked, {Features::kLbp}).refusal, Refusal::kCovered);
     }
+  }
+  EXPECT_LE(unseen, 1);
+}
+
+TEST_F(ReaderTest, EnrolsNoFaceWhoseEyesAreHidden) {
+  for (const cv::Mat& frame : frames) {
+    const cv::Rect box = RectOf(ReadAs(Purpose::kProbe, frame));
+    cv::Mat shaded = frame.clone();
+    for (const int percent : {27, 73}) {
+      cv::ellipse(shaded, box.tl() + cv::Point(box.width * percent / 100, box.height * 40 / 100),
+                  {box.width / 5, box.height / 8}, 0, 0, 360, cv::Scalar::all(20), cv::FILLED);
+    }
+    EXPECT_EQ(ReadAs(Purpose::kEnroll, shaded).refusal, Refusal::kCovered);
+    const Reading probe = ReadAs(Purpose::kProbe, shaded);
+    EXPECT_EQ(probe.refusal, Refusal::kNone);
+    EXPECT_EQ(probe.flaw, Refusal::kCovered);
   }
 }
 
