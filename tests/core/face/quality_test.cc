@@ -50,7 +50,7 @@ TEST(Quality, NamesSizeThenLightThenBlur) {
 }
 
 TEST(Quality, ABlankEyeIsCoveredUnlessTheLightHidesIt) {
-  const auto fault = [](cv::Mat image, int level, int rows) {
+  const auto fault = [](const cv::Mat& image, int level, int rows) {
     image({70, 75, 22, rows}) = cv::Scalar::all(level);
     return EnrolmentFault(image, FrontalFace());
   };
