@@ -106,6 +106,7 @@ def load(server: Server, rate: int, seconds: int, *more: object, cores: list[int
 
 def identify(scratch: Path) -> Iterator[Figure]:
     rate, networks = 35, BareNetworks()
+    in_turn = "--concurrency", 1
     peers, rounds = [], []
     with serving(site(scratch), ONE_CORE) as server:
         for _ in range(ROUNDS):
@@ -114,18 +115,23 @@ def identify(scratch: Path) -> Iterator[Figure]:
                 (
                     load(server, rate, 2, cores=OTHER_CORE)["p50_ms"],
                     networks.median_ms(ONE_CORE, rate),
+                    1000 / load(server, 150, 1, *in_turn, cores=OTHER_CORE)["per_second"],
                     networks.median_ms(ONE_CORE),
                 )
                 for _ in range(4)
             ]
-    ours, paced, hot = map(median, zip(*rounds, strict=True))
+    ours, paced, ours_hot, hot = map(median, zip(*rounds, strict=True))
     peer = median(peers)
     measured = f"{ours:.1f} ms; {peer:.0f} ms"
     yield Figure("Identify against face_recognition", measured, peer / ours, least=8)
-    # A core that idles between calls runs the same networks more slowly, so both are shown.
-    for how, bare in (("at the same rate", paced), ("back to back", hot)):
-        work = f"Identify against its bare networks, run {how}"
-        yield Figure(work, f"{ours:.1f} ms; {bare:.1f} ms", ours / bare, most=1.35)
+    # A core that idles between calls runs the same networks more slowly, so the pace matters.
+    for how, call, bare, most in (
+        (f"both at {rate} a second", ours, paced, 1.35),
+        ("both back to back", ours_hot, hot, 1.35),
+        ("the networks alone back to back", ours, hot, None),
+    ):
+        work = f"Identify against its bare networks, {how}"
+        yield Figure(work, f"{call:.1f} ms; {bare:.1f} ms", call / bare, most=most)
 
 
 def workers(scratch: Path) -> Iterator[Figure]:
