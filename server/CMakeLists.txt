@@ -28,7 +28,8 @@ target_compile_definitions(lintel_rpc PUBLIC LINTEL_VERSION="${PROJECT_VERSION}"
 
 lintel_program(lintel-server
   SOURCES address.cc chores.cc listeners.cc main.cc options.cc serve.cc status_port.cc
-  DEPS lintel_health_proto lintel_rpc CLI11::CLI11 gRPC::grpc++_reflection opencv_core PkgConfig::Libevent)
+  DEPS lintel_health_proto lintel_rpc absl::synchronization CLI11::CLI11 gRPC::grpc++_reflection opencv_core
+       PkgConfig::Libevent)
 
 # Neither is hot, and both are slow to compile.
 target_compile_options(lintel_rpc PRIVATE -O1)

@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -25,6 +26,8 @@ void Harden() {
 
 int Run(const ServerOptions& options) {
   Harden();
+  // Debian's Abseil is a debug build, which would otherwise track the order of gRPC's every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   StartLogging(options.log_level);
   if (options.command == Command::kServe) {
     const absl::Status status = Serve(options);

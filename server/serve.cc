@@ -91,7 +91,7 @@ absl::Status Serve(const ServerOptions& options) {
   RETURN_IF_ERROR(folder.Claim());
   ASSIGN_OR_RETURN(const auto listeners, Listeners::Prepare(options, folder.tls_folder()));
   RETURN_IF_ERROR(folder.CreateStoreIfAbsent(keys));
-  const ModelLibrary models(options.models_dir, options.workers);
+  const ModelLibrary models(options.models_dir);
   ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, storage, models));
   RETURN_IF_ERROR(EnsureDefaultGallery(*engine));
   ASSIGN_OR_RETURN(const bool made_token, EnsureAdminToken(*engine, folder.admin_token_file()));
@@ -104,6 +104,8 @@ absl::Status Serve(const ServerOptions& options) {
     const auto chores = StartServerChores(runtime, *listeners);
     const absl::Cleanup close = [&] { listeners->Close(runtime); };
     RETURN_IF_ERROR(listeners->Open(runtime));
+    // After opening, as one copy of the networks is enough to serve.
+    RETURN_IF_ERROR(models.Prepare(options.workers));
     int signal = 0;
     sigwait(&stop_signals, &signal);
     Log(LogLevel::kInfo, "Stopping.");

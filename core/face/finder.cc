@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <future>
 #include <optional>
 
 #include "core/base/error.h"
@@ -87,18 +86,16 @@ bool IsAmong(const Face& face, const std::vector<Face>& known) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const FaceFinder>> FaceFinder::Load(const Manifest& yunet,
-                                                                   int callers) {
-  const auto load = [&](int width, int height) {
-    return std::async(Network::Load, std::cref(yunet),
-                      NetworkOptions{{width, height}, YuNetOutputs(), callers});
-  };
-  auto glance = load(256, 192);
-  auto search = load(kSearchSide, kSearchSide);
-  auto close_up = load(kCloseUpSide, kCloseUpSide);
+                                                                   Networks& networks) {
+  const std::vector<NetworkOptions> uses = {
+      {.input_size = {256, 192}, .outputs = YuNetOutputs()},
+      {.input_size = {kCloseUpSide, kCloseUpSide}, .outputs = YuNetOutputs()},
+      {.input_size = {kSearchSide, kSearchSide}, .outputs = YuNetOutputs(), .lazy = true}};
+  ASSIGN_OR_RETURN(const Networks::List loaded, networks.Load(yunet, uses));
   auto finder = std::make_shared<FaceFinder>();
-  ASSIGN_OR_RETURN(finder->glance_, glance.get());
-  ASSIGN_OR_RETURN(finder->search_, search.get());
-  ASSIGN_OR_RETURN(finder->close_up_, close_up.get());
+  finder->glance_ = loaded[0];
+  finder->close_up_ = loaded[1];
+  finder->search_ = loaded[2];
   return finder;
 }
 

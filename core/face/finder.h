@@ -19,7 +19,8 @@ namespace lintel {
 //   close-up  each face in the foreground; see close_up.h.
 class FaceFinder {
  public:
-  static absl::StatusOr<std::shared_ptr<const FaceFinder>> Load(const Manifest& yunet, int callers);
+  static absl::StatusOr<std::shared_ptr<const FaceFinder>> Load(const Manifest& yunet,
+                                                                Networks& networks);
 
   // Largest first. Faces in the background are left out.
   absl::StatusOr<std::vector<Face>> Find(const cv::Mat& bgr) const;
@@ -28,9 +29,9 @@ class FaceFinder {
   absl::StatusOr<std::vector<Face>> Scan(const cv::Mat& bgr) const;
   absl::StatusOr<std::vector<Face>> Examine(const cv::Mat& bgr, std::vector<Face> candidates) const;
 
-  std::unique_ptr<const Network> glance_;
-  std::unique_ptr<const Network> search_;
-  std::unique_ptr<const Network> close_up_;
+  std::shared_ptr<const Network> glance_;
+  std::shared_ptr<const Network> search_;
+  std::shared_ptr<const Network> close_up_;
 };
 
 }  // namespace lintel

@@ -62,17 +62,16 @@ Refusal WhyLivenessCannotBeChecked(const cv::Mat& bgr, const Face& face) {
 }
 
 absl::StatusOr<std::shared_ptr<const LivenessJudge>> LivenessJudge::Load(
-    std::span<const Manifest> manifests, int callers) {
+    std::span<const Manifest> manifests, Networks& networks) {
   LINTEL_CHECK(!manifests.empty());
   auto judge = std::make_shared<LivenessJudge>();
   for (const Manifest& manifest : manifests) {
     const cv::Size size(manifest.input.side, manifest.input.side);
-    ASSIGN_OR_RETURN(auto network,
-                     Network::Load(manifest, {.input_size = size, .callers = callers}));
-    if (network->OutputSize(0) != kLivenessClasses) {
+    ASSIGN_OR_RETURN(const Networks::List loaded, networks.Load(manifest, {{.input_size = size}}));
+    if (loaded[0]->OutputSize(0) != kLivenessClasses) {
       return ModelMissing(manifest.name, "its output is not three probabilities");
     }
-    judge->views_.push_back({std::move(network), manifest.context});
+    judge->views_.push_back({loaded[0], manifest.context});
   }
   return judge;
 }
@@ -87,11 +86,14 @@ absl::StatusOr<bool> LivenessJudge::IsLive(const cv::Mat& bgr, const Face& face)
   // The networks lean on colour: left in a lamp's warm light, most prints pass.
   const cv::Scalar gains = DaylightGains(sample(kLightContext, {48, 48}));
 
-  float sum = 0;
+  // All are taken first, because a network pushes the frame out of the cache.
+  std::vector<cv::Mat> squares;
   for (const auto& [network, context] : views_) {
-    cv::Mat square;
-    cv::multiply(sample(context, network->InputSize()), gains, square);
-    ASSIGN_OR_RETURN(const Network::Outputs outputs, network->Run(square));
+    cv::multiply(sample(context, network->InputSize()), gains, squares.emplace_back());
+  }
+  float sum = 0;
+  for (size_t i = 0; i < views_.size(); ++i) {
+    ASSIGN_OR_RETURN(const Network::Outputs outputs, views_[i].network->Run(squares[i]));
     sum += outputs[0][kLiveClass];
   }
   return sum / views_.size() > kLeastLiveProbability;

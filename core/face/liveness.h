@@ -27,13 +27,13 @@ Refusal WhyLivenessCannotBeChecked(const cv::Mat& bgr, const Face& face);
 class LivenessJudge {
  public:
   static absl::StatusOr<std::shared_ptr<const LivenessJudge>> Load(
-      std::span<const Manifest> manifests, int callers);
+      std::span<const Manifest> manifests, Networks& networks);
 
   absl::StatusOr<bool> IsLive(const cv::Mat& bgr, const Face& face) const;
 
  private:
   struct View {
-    std::unique_ptr<const Network> network;
+    std::shared_ptr<const Network> network;
     double context = 0;
   };
   std::vector<View> views_;

@@ -61,11 +61,12 @@ cv::Mat WithMaskPainted(const cv::Mat& crop, const Landmarks& at) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Embedding>> Embedding::Load(const Manifest& manifest,
-                                                                 int callers) {
+                                                                 Networks& networks) {
   auto embedding = std::make_shared<Embedding>();
   const int side = manifest.input.side;
-  ASSIGN_OR_RETURN(embedding->network_,
-                   Network::Load(manifest, {.input_size = {side, side}, .callers = callers}));
+  ASSIGN_OR_RETURN(const Networks::List loaded,
+                   networks.Load(manifest, {{.input_size = {side, side}}}));
+  embedding->network_ = loaded[0];
   std::ranges::transform(manifest.alignment, embedding->alignment_.begin(), [&](const auto& point) {
     return cv::Point2f(point[0] * side, point[1] * side);
   });

@@ -12,7 +12,7 @@ namespace lintel {
 class Embedding final : public Extractor {
  public:
   static absl::StatusOr<std::shared_ptr<const Embedding>> Load(const Manifest& manifest,
-                                                               int callers);
+                                                               Networks& networks);
 
   cv::Mat Crop(const cv::Mat& bgr, const Landmarks& landmarks) const override;
   absl::StatusOr<std::optional<Template>> Extract(const cv::Mat& crop) const override;
@@ -24,7 +24,7 @@ class Embedding final : public Extractor {
   absl::StatusOr<bool> IsCovered(const cv::Mat& crop, const Template& features) const;
 
  private:
-  std::unique_ptr<const Network> network_;
+  std::shared_ptr<const Network> network_;
   Landmarks alignment_;  // In the crop's pixels.
   double covered_cosine_ = 0;
   std::string recipe_;

@@ -6,6 +6,7 @@
 #include <openvino/runtime/core.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -48,8 +49,12 @@ std::string OneLine(std::string text) {
 
 ov::AnyMap Settings() {
   // Left alone, OpenVINO picks bf16 on some processors, and templates would differ by machine.
-  return {ov::hint::inference_precision(ov::element::f32), ov::inference_num_threads(1),
-          ov::num_streams(1), ov::hint::enable_cpu_pinning(false)};
+  return {ov::hint::inference_precision(ov::element::f32),
+          ov::inference_num_threads(1),
+          ov::num_streams(1),
+          ov::hint::enable_cpu_pinning(false),
+          // Fused snippets gain these networks nothing, and take a tenth of the compiler's time.
+          {"SNIPPETS_MODE", "DISABLE"}};
 }
 
 ov::Tensor TensorOf(std::string_view bytes) {
@@ -58,16 +63,20 @@ ov::Tensor TensorOf(std::string_view bytes) {
   return tensor;
 }
 
-ov::Tensor Exported(ov::CompiledModel& compiled) {
+ov::Tensor Exported(ov::CompiledModel compiled) {
   std::ostringstream bytes;
   compiled.export_model(bytes);
   return TensorOf(bytes.view());
 }
 
 // Reads from the very bytes whose hashes were checked.
-std::shared_ptr<ov::Model> ParseGraph(const std::vector<std::string>& files, cv::Size input) {
+std::shared_ptr<ov::Model> ParseGraph(const std::vector<std::string>& files) {
   const ov::Tensor weights = files.size() > 1 ? TensorOf(files[1]) : ov::Tensor();
-  std::shared_ptr<ov::Model> graph = Runtime().read_model(files[0], weights);
+  return Runtime().read_model(files[0], weights);
+}
+
+std::shared_ptr<ov::Model> AtSize(const ov::Model& parsed, cv::Size input) {
+  std::shared_ptr<ov::Model> graph = parsed.clone();
   graph->reshape(ov::PartialShape{1, 3, input.height, input.width});
   // Compiling would fold them too, but only after carrying them through hundreds of other passes.
   for (const auto& node : graph->get_ops()) ov::pass::enable_constant_folding(node);
@@ -109,35 +118,40 @@ bool AllFinite(const std::vector<float>& values) {
 
 class OpenVinoNetwork final : public Network {
  public:
-  OpenVinoNetwork(const Manifest& manifest, const NetworkOptions& options,
-                  const std::vector<std::string>& files)
-      : name_(manifest.name), convention_(manifest.input), size_(options.input_size) {
-    const std::shared_ptr<const ov::Model> graph = ParseGraph(files, size_);
+  OpenVinoNetwork(const Manifest& manifest, const NetworkOptions& options, const ov::Model& graph)
+      : name_(manifest.name),
+        convention_(manifest.input),
+        size_(options.input_size),
+        graph_(AtSize(graph, size_)) {
     for (const std::string& name : options.outputs) {
-      outputs_.push_back(graph->get_result_index(graph->output(name)));
+      outputs_.push_back(graph_->get_result_index(graph_->output(name)));
     }
     if (outputs_.empty()) outputs_.push_back(0);
-
-    ov::CompiledModel compiled = Runtime().compile_model(graph, "CPU", Settings());
-    exported_ = Exported(compiled);
-    std::vector<std::future<NetworkCopy>> others(options.callers - 1);
-    for (auto& other : others) other = std::async([this] { return NewCopy(); });
-    idle_.push_back(Warmed(compiled));
-    for (auto& other : others) idle_.push_back(other.get());
-    for (const ov::Tensor& output : idle_[0].outputs) sizes_.push_back(output.get_size());
+    for (size_t output : outputs_) sizes_.push_back(shape_size(graph_->get_output_shape(output)));
   }
+
+  // Throws, unlike the rest.
+  void AddCopy() const { Return(NewCopy()); }
 
   absl::StatusOr<Outputs> Run(const cv::Mat& bgr) const override {
     LINTEL_CHECK(bgr.type() == CV_8UC3 && bgr.size() == size_);
     try {
       NetworkCopy copy = Borrow();
       Outputs outputs = Infer(copy, bgr);
-      {
-        const std::lock_guard lock(mutex_);
-        idle_.push_back(std::move(copy));
-      }
+      Return(std::move(copy));
       if (std::ranges::all_of(outputs, AllFinite)) return outputs;
       return Failure("its output is not finite");
+    } catch (const std::exception& error) {
+      return Failure(OneLine(error.what()));
+    }
+  }
+
+  absl::Status Prepare(int callers) const override {
+    try {
+      std::vector<std::future<void>> more(std::max(0, callers - copies_));
+      for (auto& copy : more) copy = std::async(&OpenVinoNetwork::AddCopy, this);
+      for (auto& copy : more) copy.get();
+      return absl::OkStatus();
     } catch (const std::exception& error) {
       return Failure(OneLine(error.what()));
     }
@@ -155,8 +169,17 @@ class OpenVinoNetwork final : public Network {
     return copy;
   }
 
-  // Importing takes a fifth of the time of compiling again.
   NetworkCopy NewCopy() const {
+    ++copies_;
+    std::unique_lock lock(compiling_);
+    if (graph_) {
+      first_ = Runtime().compile_model(graph_, "CPU", Settings());
+      graph_ = nullptr;
+      return Warmed(first_);
+    }
+    if (!exported_) exported_ = Exported(first_);
+    lock.unlock();
+    // Importing takes a third of the time of compiling again.
     return Warmed(Runtime().import_model(exported_, "CPU", Settings()));
   }
 
@@ -169,6 +192,11 @@ class OpenVinoNetwork final : public Network {
     NetworkCopy copy = std::move(idle_.back());
     idle_.pop_back();
     return copy;
+  }
+
+  void Return(NetworkCopy copy) const {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(copy));
   }
 
   Outputs Infer(NetworkCopy& copy, const cv::Mat& bgr) const {
@@ -192,9 +220,14 @@ class OpenVinoNetwork final : public Network {
   const std::string name_;
   const InputConvention convention_;
   const cv::Size size_;
-  ov::Tensor exported_;
   std::vector<size_t> outputs_;
   std::vector<size_t> sizes_;
+
+  mutable std::mutex compiling_;
+  mutable std::shared_ptr<ov::Model> graph_;  // Until it is compiled.
+  mutable ov::CompiledModel first_;
+  mutable ov::Tensor exported_;
+  mutable std::atomic<int> copies_ = 0;
 
   mutable std::mutex mutex_;
   mutable std::vector<NetworkCopy> idle_;
@@ -202,17 +235,34 @@ class OpenVinoNetwork final : public Network {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<const Network>> Network::Load(const Manifest& manifest,
-                                                             const NetworkOptions& options) {
+absl::StatusOr<Networks::List> Networks::Load(const Manifest& manifest,
+                                              const std::vector<NetworkOptions>& uses) {
   std::vector<std::string> files;
   for (const ModelFile& file : manifest.files) {
     ASSIGN_OR_RETURN(files.emplace_back(), ReadModelFile(manifest.name, file));
   }
+  List networks;
   try {
-    return std::make_unique<const OpenVinoNetwork>(manifest, options, files);
+    const std::shared_ptr<const ov::Model> graph = ParseGraph(files);
+    std::vector<std::future<void>> compiling;
+    for (const NetworkOptions& use : uses) {
+      const auto network = std::make_shared<const OpenVinoNetwork>(manifest, use, *graph);
+      if (!use.lazy) compiling.push_back(std::async(&OpenVinoNetwork::AddCopy, network));
+      networks.push_back(network);
+    }
+    for (auto& first_copy : compiling) first_copy.get();
   } catch (const std::exception& error) {
     return ModelMissing(manifest.name, OneLine(error.what()));
   }
+  const std::lock_guard lock(mutex_);
+  loaded_.insert(loaded_.end(), networks.begin(), networks.end());
+  return networks;
+}
+
+absl::Status Networks::Prepare(int callers) const {
+  const std::lock_guard lock(mutex_);
+  for (const auto& network : loaded_) RETURN_IF_ERROR(network->Prepare(callers));
+  return absl::OkStatus();
 }
 
 }  // namespace lintel

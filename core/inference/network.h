@@ -4,6 +4,7 @@
 #include <opencv2/core/mat.hpp>
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,8 @@ struct NetworkOptions {
   cv::Size input_size;
   // The outputs to return, in this order. None means the first.
   std::vector<std::string> outputs = {};
-  // Copies to make at once, so that this many callers never wait for one.
-  int callers = 1;
+  // Not compiled until its first use, or Networks::Prepare.
+  bool lazy = false;
 };
 
 // One neural network at one input size, in 32-bit floats on the CPU.
@@ -28,16 +29,32 @@ class Network {
  public:
   using Outputs = std::vector<std::vector<float>>;
 
-  // Checks the files' hashes, compiles and runs once. Errors have the reason MODEL_MISSING.
-  static absl::StatusOr<std::unique_ptr<const Network>> Load(const Manifest& manifest,
-                                                             const NetworkOptions& options);
   virtual ~Network() = default;
 
   // `bgr` is CV_8UC3, of the input size. Every value returned is finite.
   virtual absl::StatusOr<Outputs> Run(const cv::Mat& bgr) const = 0;
+  // Makes copies until there are this many. Thread-safe.
+  virtual absl::Status Prepare(int callers) const = 0;
 
   virtual cv::Size InputSize() const = 0;
   virtual size_t OutputSize(size_t index) const = 0;
+};
+
+// Loads networks, and keeps a list of them. Thread-safe.
+class Networks {
+ public:
+  using List = std::vector<std::shared_ptr<const Network>>;
+
+  // One network for each of `uses`. Checks the files' hashes, compiles and runs once. Errors have
+  // the reason MODEL_MISSING.
+  absl::StatusOr<List> Load(const Manifest& manifest, const std::vector<NetworkOptions>& uses);
+
+  // Makes the copies that would otherwise be made while one of this many callers waits.
+  absl::Status Prepare(int callers) const;
+
+ private:
+  mutable std::mutex mutex_;
+  List loaded_;
 };
 
 }  // namespace lintel

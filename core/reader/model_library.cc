@@ -35,24 +35,24 @@ absl::StatusOr<Manifest> ManifestFor(const std::filesystem::path& folder, const 
 }
 
 absl::StatusOr<std::shared_ptr<const FaceFinder>> LoadFinder(const std::filesystem::path& folder,
-                                                             int callers) {
+                                                             Networks& networks) {
   ASSIGN_OR_RETURN(const Manifest yunet, ManifestFor(folder, kDetectorName, ModelRole::kDetector));
-  return FaceFinder::Load(yunet, callers);
+  return FaceFinder::Load(yunet, networks);
 }
 
 absl::StatusOr<std::shared_ptr<const LivenessJudge>> LoadLiveness(
-    const std::filesystem::path& folder, int callers) {
+    const std::filesystem::path& folder, Networks& networks) {
   std::vector<Manifest> manifests;
   for (const char* name : kLivenessNames) {
     ASSIGN_OR_RETURN(manifests.emplace_back(), ManifestFor(folder, name, ModelRole::kLiveness));
   }
-  return LivenessJudge::Load(manifests, callers);
+  return LivenessJudge::Load(manifests, networks);
 }
 
 absl::StatusOr<LoadedEmbedder> LoadEmbedder(const std::filesystem::path& folder,
-                                            const std::string& name, int callers) {
+                                            const std::string& name, Networks& networks) {
   ASSIGN_OR_RETURN(const Manifest manifest, ManifestFor(folder, name, ModelRole::kEmbedder));
-  ASSIGN_OR_RETURN(auto embedding, Embedding::Load(manifest, callers));
+  ASSIGN_OR_RETURN(auto embedding, Embedding::Load(manifest, networks));
   return LoadedEmbedder{std::move(embedding), manifest.calibration};
 }
 
@@ -71,6 +71,7 @@ std::set<std::string> EmbedderNames(const std::filesystem::path& folder) {
 }  // namespace
 
 struct ModelLibrary::Models {
+  Networks networks;
   absl::StatusOr<std::shared_ptr<const FaceFinder>> finder;
   absl::StatusOr<std::shared_ptr<const LivenessJudge>> liveness;
   std::map<std::string, absl::StatusOr<LoadedEmbedder>> embedders;
@@ -82,7 +83,7 @@ struct ModelLibrary::Models {
   }
 };
 
-ModelLibrary::ModelLibrary(const std::filesystem::path& folder, int callers)
+ModelLibrary::ModelLibrary(const std::filesystem::path& folder)
     : models_(std::make_unique<Models>()) {
   // The callers are the parallelism. OpenCV's own threads would only compete with them.
   cv::setNumThreads(0);
@@ -92,17 +93,22 @@ ModelLibrary::ModelLibrary(const std::filesystem::path& folder, int callers)
     return loaded;
   };
   // Side by side, because compiling is most of a small site's start.
-  auto finder = std::async(LoadFinder, folder, callers);
-  auto liveness = std::async(LoadLiveness, folder, callers);
+  auto finder = std::async(LoadFinder, folder, std::ref(models_->networks));
+  auto liveness = std::async(LoadLiveness, folder, std::ref(models_->networks));
   for (const std::string& name : EmbedderNames(folder)) {
-    models_->embedders.emplace(name, noted(LoadEmbedder(folder, name, callers)));
+    models_->embedders.emplace(name, noted(LoadEmbedder(folder, name, models_->networks)));
   }
   models_->finder = noted(finder.get());
   models_->liveness = noted(liveness.get());
-  malloc_trim(0);  // Compiling leaves tens of megabytes free in its threads' heaps.
 }
 
 ModelLibrary::~ModelLibrary() = default;
+
+absl::Status ModelLibrary::Prepare(int callers) const {
+  RETURN_IF_ERROR(models_->networks.Prepare(callers));
+  malloc_trim(0);  // Compiling leaves tens of megabytes free in its threads' heaps.
+  return absl::OkStatus();
+}
 
 const std::vector<std::string>& ModelLibrary::Problems() const { return models_->problems; }
 

@@ -22,10 +22,12 @@ struct ReaderOptions {
 class ModelLibrary {
  public:
   // Never fails: whatever is absent or damaged is in Problems(), and the rest works.
-  // `callers` is the number of threads to prepare for. More may call, but the first time that
-  // they overlap they wait a quarter of a second for a copy of the networks.
-  explicit ModelLibrary(const std::filesystem::path& folder, int callers = 1);
+  explicit ModelLibrary(const std::filesystem::path& folder);
   ~ModelLibrary();
+
+  // Gives each of this many threads a copy of every network. Without it, the first calls that
+  // overlap wait a quarter of a second for theirs.
+  absl::Status Prepare(int callers) const;
 
   // One line for each model that cannot be used, with the remedy.
   const std::vector<std::string>& Problems() const;

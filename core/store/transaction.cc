@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <future>
 #include <utility>
 
 #include "core/base/bytes.h"
+#include "core/store/change_relay.h"
 
 namespace lintel {
 namespace {
@@ -37,44 +37,6 @@ absl::StatusOr<Key> Unwrap(const Key& master, Number number, std::string_view wr
   if (!key) return StoreDamaged(fmt::format("the key of record {} does not open", number));
   return *key;
 }
-
-// Hands changes to a handler in batches, in order, on a second thread: at start-up, applying a
-// record costs about as much as reading the next.
-class ChangeRelay {
- public:
-  explicit ChangeRelay(const ChangeHandler& handler) : handler_(handler) {}
-
-  absl::Status Pass(Change change) {
-    bytes_ += sizeof change + (change.body ? change.body->size() : 0);
-    batch_.push_back(std::move(change));
-    if (bytes_ < kBatchBytes) return absl::OkStatus();
-    if (earlier_.valid()) RETURN_IF_ERROR(earlier_.get());
-    batch_.swap(earlier_batch_);
-    earlier_ = std::async([this] { return Handle(earlier_batch_); });
-    batch_.clear();
-    bytes_ = 0;
-    return absl::OkStatus();
-  }
-
-  absl::Status Finish() {
-    if (earlier_.valid()) RETURN_IF_ERROR(earlier_.get());
-    return Handle(batch_);
-  }
-
- private:
-  static constexpr size_t kBatchBytes = size_t{1} << 20;
-
-  absl::Status Handle(const std::vector<Change>& changes) const {
-    for (const Change& change : changes) RETURN_IF_ERROR(handler_(change));
-    return absl::OkStatus();
-  }
-
-  const ChangeHandler& handler_;
-  std::vector<Change> batch_;
-  size_t bytes_ = 0;
-  std::vector<Change> earlier_batch_;
-  std::future<absl::Status> earlier_;  // Last, because its destructor waits for the handler.
-};
 
 }  // namespace
 

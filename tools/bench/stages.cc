@@ -17,9 +17,11 @@ namespace lintel::bench {
 namespace {
 
 struct Scene {
+  Networks networks;
   const ImageSource frame{InputFile("frame.jpg")};
   const cv::Mat bgr = Must(DecodeImage(frame)).bgr;
-  const std::shared_ptr<const FaceFinder> finder = Must(FaceFinder::Load(ManifestOf("yunet"), 1));
+  const std::shared_ptr<const FaceFinder> finder =
+      Must(FaceFinder::Load(ManifestOf("yunet"), networks));
   const Face face = Must(finder->Find(bgr)).at(0);
 };
 
@@ -41,8 +43,9 @@ void StageQuality(benchmark::State& state) {
 }
 
 void StageLiveness(benchmark::State& state) {
+  Networks networks;
   static const auto judge = Must(LivenessJudge::Load(
-      std::array{ManifestOf("minifasnet-v2"), ManifestOf("minifasnet-v1se")}, 1));
+      std::array{ManifestOf("minifasnet-v2"), ManifestOf("minifasnet-v1se")}, networks));
   Repeat(state, [&scene = TheScene()] {
     return WhyLivenessCannotBeChecked(scene.bgr, scene.face) == Refusal::kNone &&
            Must(judge->IsLive(scene.bgr, scene.face));
@@ -50,7 +53,8 @@ void StageLiveness(benchmark::State& state) {
 }
 
 void StageEmbed(benchmark::State& state) {
-  static const auto embedding = Must(Embedding::Load(ManifestOf(kDefaultEmbedder), 1));
+  Networks networks;
+  static const auto embedding = Must(Embedding::Load(ManifestOf(kDefaultEmbedder), networks));
   Repeat(state, [&scene = TheScene()] {
     return Must(embedding->Extract(embedding->Crop(scene.bgr, scene.face.landmarks)));
   });

@@ -36,7 +36,7 @@ std::string Describe(Refusal refusal) {
 
 absl::StatusOr<std::vector<FeatureTable>> EmptyTables(const EvalSettings& settings) {
   const bool needs_models = !settings.aligned || std::ranges::count(settings.features, "embedding");
-  const ModelLibrary library(needs_models ? settings.models : "", settings.threads);
+  const ModelLibrary library(needs_models ? settings.models : "");
   std::vector<FeatureTable> tables;
   for (const std::string& name : settings.features) {
     FeatureTable& table = tables.emplace_back(FeatureTable{name});

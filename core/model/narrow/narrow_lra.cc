@@ -55,8 +55,7 @@ class NarrowLra final : public Model {
   void SetPerson(Number person, std::span<const Template> templates) override {
     const auto [entry, is_new] = row_of_.try_emplace(person, rows_.size());
     if (!is_new) Unlearn(rows_.Row(entry->second));
-    const std::vector<double> row = UnitVector(MeanFace(templates));
-    rows_.Set(entry->second, person, Template(row.begin(), row.end()));
+    rows_.Set(entry->second, person, RowOf(templates));
     Learn(rows_.Row(entry->second));
   }
 
@@ -109,13 +108,15 @@ class NarrowLra final : public Model {
 
  private:
   void Learn(std::span<const float> row) {
-    inverse_.Add(ColumnKind::kPerson, std::vector<double>(row.begin(), row.end()));
-    std::ranges::transform(row_sum_, row, row_sum_.begin(), std::plus());
+    const std::vector<double> column(row.begin(), row.end());
+    inverse_.Add(ColumnKind::kPerson, column);
+    std::ranges::transform(row_sum_, column, row_sum_.begin(), std::plus());
   }
 
   void Unlearn(std::span<const float> row) {
-    inverse_.Remove(ColumnKind::kPerson, std::vector<double>(row.begin(), row.end()));
-    std::ranges::transform(row_sum_, row, row_sum_.begin(), std::minus());
+    const std::vector<double> column(row.begin(), row.end());
+    inverse_.Remove(ColumnKind::kPerson, column);
+    std::ranges::transform(row_sum_, column, row_sum_.begin(), std::minus());
   }
 
   Calibration calibration_;

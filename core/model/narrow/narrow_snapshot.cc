@@ -144,8 +144,7 @@ Ranking NarrowSnapshot::Rank(const Query& query) const {
 bool NarrowSnapshot::Disowns(const Template& face, std::span<const Template> own) const {
   LINTEL_CHECK(rows_.size() > 0);
   const InverseMap inverse(inverse_.data(), rows_.width(), rows_.width());
-  const std::vector<double> mean = UnitVector(MeanFace(own));
-  const Eigen::VectorXd row = InDouble(Template(mean.begin(), mean.end()));
+  const Eigen::VectorXd row = InDouble(RowOf(own));
   const Eigen::VectorXd whitened = inverse * row;
   return LeftOutCosine(row.dot(WhitenedProbe(inverse, face)), row.dot(whitened)) <
          calibration_.different_below;

@@ -3,6 +3,8 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/model/narrow/outer_products.h"
 
@@ -39,12 +41,16 @@ void RidgeInverse::IncrementByQueue(const Columns& columns, double weight) {
 void RidgeInverse::FoldQueueIntoScatter(Columns& columns) const {
   const size_t count = columns.signs.size();
   if (count == 0) return;
-  std::vector<double> signed_columns = columns.queued;
-  Eigen::Map<Eigen::MatrixXd>(signed_columns.data(), size_, count) *=
-      Eigen::Map<Eigen::VectorXd>(columns.signs.data(), count).asDiagonal();
+  // Left empty if there is no removal, as at start-up.
+  std::vector<double> signed_columns;
+  if (std::ranges::min(columns.signs) < 0) {
+    signed_columns = columns.queued;
+    Eigen::Map<Eigen::MatrixXd>(signed_columns.data(), size_, count) *=
+        Eigen::Map<Eigen::VectorXd>(columns.signs.data(), count).asDiagonal();
+  }
   columns.scatter.resize(size_ * size_);
-  AddOuterProducts(signed_columns, columns.queued, count, MatrixPart::kLowerTriangle,
-                   columns.scatter);
+  AddOuterProducts(signed_columns.empty() ? columns.queued : signed_columns, columns.queued, count,
+                   MatrixPart::kLowerTriangle, columns.scatter);
   columns.queued.clear();
   columns.signs.clear();
 }

@@ -6,26 +6,12 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <numeric>
 
 #include "core/base/vector_clones.h"
+#include "core/model/narrow/unit_vector.h"
 
 namespace lintel {
 namespace {
-
-// A product of two floats is exact as a double, and each lane sums on its own. So the result is the
-// same on every CPU, and wherever the row lies.
-LINTEL_VECTOR_CLONES double ExactProduct(std::span<const float> a, std::span<const float> b) {
-  constexpr size_t kLanes = 16;
-  const size_t whole = a.size() / kLanes * kLanes;
-  std::array<double, kLanes> lanes{};
-  for (size_t i = 0; i < whole; i += kLanes) {
-#pragma GCC unroll 1
-    for (size_t j = 0; j < kLanes; ++j) lanes[j] += double{a[i + j]} * b[i + j];
-  }
-  for (size_t i = whole; i < a.size(); ++i) lanes[i - whole] += double{a[i]} * b[i];
-  return std::accumulate(lanes.begin(), lanes.end(), 0.0);
-}
 
 // Bit i is set if row i's product may be `least` or more, by the bound in code_block.h.
 LINTEL_VECTOR_CLONES uint32_t RowsThatMayReach(const CodeBlock& block, const Codes& direction,

@@ -1,43 +1,25 @@
 #pragma once
 
-#include <cmath>
-#include <numeric>
 #include <span>
 #include <vector>
 
-#include "core/base/error.h"
 #include "core/base/types.h"
 
 namespace lintel {
 
-inline double InnerProduct(std::span<const double> a, std::span<const double> b) {
-  LINTEL_CHECK(a.size() == b.size());
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-}
+// A product of two floats is exact as a double, and the order of the sum is fixed. So the result is
+// the same on every CPU, and wherever the vectors lie.
+double ExactProduct(std::span<const float> a, std::span<const float> b);
+
+double InnerProduct(std::span<const double> a, std::span<const double> b);
 
 // Zero stays zero, and so resembles nobody.
-inline std::vector<double> UnitVector(std::vector<double> values) {
-  const double length = std::sqrt(InnerProduct(values, values));
-  const double scale = length > 0 ? 1 / length : 0;
-  for (double& value : values) value *= scale;
-  return values;
-}
-
-inline std::vector<double> UnitVector(const Template& face) {
-  return UnitVector(std::vector<double>(face.begin(), face.end()));
-}
+std::vector<double> UnitVector(const Template& face);
 
 // The mean of the faces, each at unit length.
-inline std::vector<double> MeanFace(std::span<const Template> faces) {
-  LINTEL_CHECK(!faces.empty());
-  std::vector<double> mean(faces[0].size());
-  const double share = 1.0 / faces.size();
-  for (const Template& face : faces) {
-    LINTEL_CHECK(face.size() == mean.size());
-    const std::vector<double> unit = UnitVector(face);
-    for (size_t i = 0; i < mean.size(); ++i) mean[i] += share * unit[i];
-  }
-  return mean;
-}
+std::vector<double> MeanFace(std::span<const Template> faces);
+
+// A person's row: the mean of their faces, at unit length.
+Template RowOf(std::span<const Template> faces);
 
 }  // namespace lintel

@@ -15,9 +15,10 @@ namespace {
 
 using ::testing::HasSubstr;
 
-absl::StatusOr<std::unique_ptr<const Network>> LoadAt16(const std::filesystem::path& path) {
+absl::StatusOr<std::shared_ptr<const Network>> LoadAt16(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(const Manifest manifest, ReadManifest(path));
-  return Network::Load(manifest, {.input_size = {16, 16}, .callers = 2});
+  ASSIGN_OR_RETURN(const Networks::List loaded, Networks().Load(manifest, {{{16, 16}}}));
+  return loaded[0];
 }
 
 void ExpectUnusable(const std::filesystem::path& manifest, const std::string& cause) {
@@ -40,9 +41,11 @@ TEST(Network, FollowsTheInputConvention) {
   EXPECT_NEAR(planes[512 + 18], -1, 1e-6);
 }
 
-TEST(Network, GivesEachOfManyCallersItsOwnAnswer) {
+TEST(Network, GivesEachOfManyCallersItsOwnAnswerWhileItIsBeingPrepared) {
   const TempFolder folder;
-  const auto network = Must(LoadAt16(WriteEchoModel(folder.path())));
+  Networks networks;
+  const auto network = Must(networks.Load(Must(ReadManifest(WriteEchoModel(folder.path()))),
+                                          {{.input_size = {16, 16}, .lazy = true}}))[0];
   std::vector<std::jthread> callers;
   for (const int level : {0, 50, 100, 150, 200, 250}) {
     callers.emplace_back([&network, level] {
@@ -52,6 +55,7 @@ TEST(Network, GivesEachOfManyCallersItsOwnAnswer) {
       }
     });
   }
+  EXPECT_OK(networks.Prepare(8));
 }
 
 TEST(Network, RefusesAnOutputThatIsNotFinite) {

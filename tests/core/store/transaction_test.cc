@@ -45,7 +45,7 @@ TEST_F(TransactionTest, ChangesAreTheRecordsWrittenSinceARevision) {
 }
 
 TEST_F(TransactionTest, ManyChangesComeInOrderAndEndAtTheHandlersError) {
-  constexpr size_t kRecords = 50;  // Several batches.
+  constexpr size_t kRecords = 80;  // More batches than may wait.
   ASSERT_OK(Write([](Transaction& store) {
     for (size_t i = 0; i < kRecords; ++i) {
       Must(store.Add(RecordKind::kToken, 0, std::string(100'000 + i, 'x')));

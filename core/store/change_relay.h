@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "core/store/transaction.h"
+
+namespace lintel {
+
+// Hands changes to a handler, in order. A long run of them is handled on a second thread: at
+// start-up, applying a record costs more than reading the next. For one caller.
+class ChangeRelay {
+ public:
+  explicit ChangeRelay(const ChangeHandler& handler) : handler_(handler) {}
+
+  // Both return the handler's first error, after which it is not called again.
+  absl::Status Pass(Change change);
+  absl::Status Finish();
+
+ private:
+  using Batch = std::vector<Change>;
+
+  absl::Status Handle(const Batch& batch) const;
+  void HandleQueue(const std::stop_token& stop);
+  absl::Status AwaitQueueOf(size_t most_batches);
+
+  const ChangeHandler& handler_;
+  Batch batch_;
+  size_t batch_bytes_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Batch> queue_;     // A batch stays until it has been handled.
+  std::vector<Batch> handled_;  // For the caller to free, as it has less to do.
+  absl::Status status_;
+  std::jthread thread_;  // Last, because its destructor waits for the handler.
+};
+
+}  // namespace lintel
