@@ -30,9 +30,10 @@ class Postgres:
         self.sql("CREATE ROLE lintel LOGIN")
 
     def run(self, name, *arguments):
-        command = [PROGRAMS / name, *arguments]
-        result = subprocess.run(command, cwd=self.folder, user=USER, capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
+        # Popen's `user` would need a full fork, which runs gRPC's handlers among its threads.
+        command = [*(["setpriv", "--reuid", USER] if USER else []), PROGRAMS / name, *arguments]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        assert result.returncode == 0, result
         return result.stdout
 
     def start(self):

@@ -104,10 +104,12 @@ def test_every_query_fits_a_loaded_server(new_server, tmp_path):
         metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", variable).groups()
         assert api(f"label/{label}/values", **{"match[]": metric})
 
-        alerts = [alert["labels"] for alert in api("alerts")["alerts"]]
-        assert [(alert["alertname"], alert.get("gallery")) for alert in alerts] == [
-            ("LintelGalleryNotServing", "default")
-        ]
+        def alerts():
+            labels = [alert["labels"] for alert in api("alerts")["alerts"]]
+            return [(each["alertname"], each.get("gallery")) for each in labels]
+
+        # A scrape that caught a call in the queue leaves an alert pending until the next.
+        eventually(lambda: alerts() == [("LintelGalleryNotServing", "default")])
 
 
 def test_each_alert_fires_when_it_should():
