@@ -14,7 +14,7 @@ using google::protobuf::util::TimeUtil;
 
 // The core's enums have the API's numbers. These hold the last of each in place.
 static_assert(static_cast<int>(Decision::kNotPermitted) == v1::Decision_MAX);
-static_assert(static_cast<int>(Refusal::kCutOff) == v1::Reason_MAX);
+static_assert(static_cast<int>(Refusal::kTooBright) == v1::Reason_MAX);
 static_assert(static_cast<int>(LivenessCheck::kNotPossible) == v1::LivenessCheck_MAX);
 static_assert(static_cast<int>(Action::kRotateKey) == v1::Action_MAX);
 static_assert(static_cast<int>(PixelFormat::kNv12) == v1::PixelFormat_MAX);

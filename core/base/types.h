@@ -51,6 +51,7 @@ enum class Refusal {
   kNotTheClaimedPerson = 18,
   kApproachTooBrief = 19,
   kCutOff = 20,
+  kTooBright = 21,
 };
 
 struct QuadTreeOptions {

@@ -16,6 +16,7 @@ constexpr float kInnerEyeDistance = 38;
 constexpr float kInnerEyeRow = 14;
 
 // Grey levels.
+constexpr int kWhite = 250;
 constexpr double kBurntOut = 210;
 constexpr float kDeepShadow = 40;
 
@@ -55,9 +56,16 @@ float Sharpness(const cv::Mat& fine) {
                 Frequency(fine, {1, 1}) / 0.36, Frequency(fine, {1, -1}) / 0.36}));
 }
 
+// The grey that haze or a lens's flare has added to the whole face, in which nothing is then dark.
+double Veil(const Levels& face) {
+  constexpr double kUsualDarkest = 0.4;  // Of the highlight, at most.
+  const double excess = face.Percentile(0.02) - kUsualDarkest * face.Percentile(0.95);
+  return std::max(excess, 0.0) / (1 - kUsualDarkest);
+}
+
 // Dividing by the brightness of the cheek below tells a dark lens from light that comes from one
 // side. An eye beside a burnt-out cheek may be burnt out too, and is not counted.
-float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse) {
+float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse, double veil) {
   cv::Mat across;
   cv::Mat down;
   const cv::Mat detail = fine - coarse;
@@ -69,7 +77,7 @@ float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse) {
     cv::Sobel(detail(eye), across, CV_32F, 1, 0);
     cv::Sobel(detail(eye), down, CV_32F, 0, 1);
     cv::magnitude(across, down, across);
-    least = std::min(least, cv::mean(across)[0] / (cheek + 10));
+    least = std::min(least, cv::mean(across)[0] / (std::max(cheek - veil, 0.0) + 10));
   }
   return static_cast<float>(least);
 }
@@ -114,9 +122,10 @@ Quality MeasureQuality(const cv::Mat& bgr, const Face& face) {
   return {.side = SideOf(face.box),
           .highlight = static_cast<float>(histogram.Percentile(0.95)),
           .median = static_cast<float>(histogram.Percentile(0.5)),
+          .white = static_cast<float>(cv::countNonZero(grey >= kWhite)) / grey.total(),
           .sharpness = Sharpness(fine),
           .turn = Turn(view(face).landmarks),
-          .eye_detail = EyeDetail(fine, coarse),
+          .eye_detail = EyeDetail(fine, coarse, Veil(histogram)),
           .lower_detail = LowerDetail(fine, coarse),
           .cut_off = IsCutOff(face.landmarks, kInnerEyeDistance / view.Scale(), bgr.size())};
 }
@@ -126,6 +135,7 @@ Refusal FirstFault(const Quality& quality, const QualityLimits& limits) {
   if (quality.highlight < limits.least_highlight || quality.median < limits.least_median) {
     return Refusal::kTooDark;
   }
+  if (quality.white > limits.most_white) return Refusal::kTooBright;
   if (quality.cut_off && limits.whole) return Refusal::kCutOff;
   if (quality.turn > limits.most_turn) return Refusal::kTurned;
   if (quality.sharpness < limits.least_sharpness) return Refusal::kBlurred;

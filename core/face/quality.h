@@ -12,6 +12,7 @@ struct Quality {
   float side = 0;       // Of the face's box, in pixels.
   float highlight = 0;  // The grey level, 0 to 255, that a twentieth of the face exceeds.
   float median = 0;     // The grey level that half of it exceeds.
+  float white = 0;      // The share of it that is burnt out to white.
   // How fine its detail is, in the direction with least: about 1 for a sharp face, and 0.4 for a
   // smear. It does not depend on contrast.
   float sharpness = 0;
@@ -28,6 +29,7 @@ struct QualityLimits {
   float least_side = 0;
   float least_highlight = 0;
   float least_median = 0;
+  float most_white = 1;
   float least_sharpness = 0;
   float least_eye_detail = 0;
   float most_turn = 0;
@@ -39,6 +41,7 @@ struct QualityLimits {
 inline constexpr QualityLimits kEnrolmentLimits{.least_side = 48,
                                                 .least_highlight = 50,
                                                 .least_median = 12,
+                                                .most_white = 0.8F,
                                                 .least_sharpness = 0.68F,
                                                 .least_eye_detail = 0.11F,
                                                 .most_turn = 0.35F,
@@ -48,10 +51,13 @@ inline constexpr QualityLimits kEnrolmentLimits{.least_side = 48,
 inline constexpr QualityLimits kProbeLimits{
     .least_side = 24, .least_highlight = 8, .least_sharpness = 0.45F, .most_turn = 0.45F};
 
-// The liveness networks need more: in the dark they pass prints, and they fail live faces
-// that are small or blurred.
-inline constexpr QualityLimits kLiveProbeLimits{
-    .least_side = 40, .least_highlight = 45, .least_sharpness = 0.55F, .most_turn = 0.45F};
+// The liveness networks need more: in the dark or in glare they pass prints, and they fail live
+// faces that are small or blurred.
+inline constexpr QualityLimits kLiveProbeLimits{.least_side = 40,
+                                                .least_highlight = 45,
+                                                .most_white = 0.6F,
+                                                .least_sharpness = 0.55F,
+                                                .most_turn = 0.45F};
 
 // The fault that a person should mend first: a small or dark face also looks blurred.
 Refusal FirstFault(const Quality& quality, const QualityLimits& limits);

@@ -25,6 +25,7 @@ std::string Describe(Refusal refusal) {
       {Refusal::kTooDark, "too dark"},
       {Refusal::kTurned, "turned away"},
       {Refusal::kCovered, "covered"},
+      {Refusal::kTooBright, "too bright"},
       {Refusal::kCutOff, "cut off"},
       {Refusal::kFlatImage, "flat image"},
       {Refusal::kSpoofSuspected, "not live"},

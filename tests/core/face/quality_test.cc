@@ -58,6 +58,13 @@ TEST(Quality, ABlankEyeIsCoveredUnlessTheLightHidesIt) {
   EXPECT_EQ(fault(Speckles() * 0.4 + cv::Scalar::all(170), 221, 45), Refusal::kNone);
 }
 
+TEST(Quality, AFaceThatIsMostlyWhiteIsTooBrightToEnrolOrCheck) {
+  const Quality quality = MeasureQuality(Speckles() + cv::Scalar::all(220), FrontalFace());
+  EXPECT_EQ(FirstFault(quality, kEnrolmentLimits), Refusal::kTooBright);
+  EXPECT_EQ(FirstFault(quality, kLiveProbeLimits), Refusal::kTooBright);
+  EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kNone);
+}
+
 TEST(Quality, ABlankLowerFaceMayBeCovered) {
   cv::Mat image = Speckles();
   EXPECT_FALSE(MayBeCovered(MeasureQuality(image, FrontalFace())));

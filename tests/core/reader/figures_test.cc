@@ -29,7 +29,9 @@ void PrintRefusals(const std::string& title, const std::string& set, size_t step
 }
 
 cv::Rect AroundFace(const cv::Mat& frame, double context) {
-  return ContextSquare(RectOf(ReadAs(Purpose::kGeneric, frame)), context, frame.size());
+  const Reading reading = ReadAs(Purpose::kGeneric, frame);
+  return reading.box ? ContextSquare(RectOf(reading), context, frame.size())
+                     : cv::Rect({}, frame.size());
 }
 
 TEST_F(Figures, DISABLED_QualityGates) {
@@ -46,6 +48,7 @@ TEST_F(Figures, DISABLED_Liveness) {
       {"warm light", [&](const cv::Mat& frame) { return Tinted(frame, warm); }},
       {"a third of the light", [](const cv::Mat& frame) { return cv::Mat(frame / 3); }},
       {"twice the light", [](const cv::Mat& frame) { return cv::Mat(frame * 2); }},
+      {"four times the light", [](const cv::Mat& frame) { return cv::Mat(frame * 4); }},
       {"cropped to 1.8 faces", [](const cv::Mat& frame) { return frame(AroundFace(frame, 1.8)); }},
       {"only the face warmed", [&](const cv::Mat& frame) {
          const cv::Mat face = frame(AroundFace(frame, 1.6));

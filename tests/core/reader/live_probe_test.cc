@@ -43,6 +43,13 @@ TEST_F(LiveProbeTest, RefusesPrintsInWarmOrDimLight) {
   EXPECT_EQ(CountPassing(PhotosOf("webcam-prints", 8), {0.2, 0.28, 0.35}), 0);
 }
 
+TEST_F(LiveProbeTest, RefusesPrintsInGlare) {
+  SKIP_WITHOUT(PhotoSet("webcam-prints"));
+  for (const double gain : {3, 4}) {
+    EXPECT_EQ(CountPassing(PhotosOf("webcam-prints", 3), cv::Scalar::all(gain)), 0) << gain;
+  }
+}
+
 TEST_F(LiveProbeTest, RefusesPrintsCroppedToHideTheirBorder) {
   SKIP_WITHOUT(PhotoSet("webcam-prints"));
   for (const auto& photo : PhotosOf("webcam-prints", 10)) {

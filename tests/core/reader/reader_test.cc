@@ -227,6 +227,12 @@ TEST_F(ReaderTest, EnrolsNoFaceWhoseEyesAreHidden) {
   }
 }
 
+TEST_F(ReaderTest, DoesNotTakeHazeForHiddenEyes) {
+  for (const cv::Mat& frame : frames) {
+    EXPECT_EQ(ReadAs(Purpose::kEnroll, frame * 0.4 + cv::Scalar::all(110)).refusal, Refusal::kNone);
+  }
+}
+
 TEST_F(ReaderTest, FindsTheFaceForHandMadeFeaturesToo) {
   const ReaderOptions lbp{Features::kLbp};
   cv::Mat moved;

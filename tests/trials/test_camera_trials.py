@@ -1,0 +1,86 @@
+"""The stranger rate through cameras, and for people, that the rule was not fitted on."""
+
+import io
+import json
+import shutil
+import subprocess
+
+import numpy as np
+from harness import BIN, PHOTOS, photo_set
+from pictures import encoded, opened
+from PIL import Image, ImageFilter, ImageOps
+
+# Set, the side of its faces in pixels, every how many photos are used, and gallery sizes.
+SITES = [("webcam", 190, 1, "1,4"), ("orl", 85, 1, "1,20"), ("yaleb", 170, 3, "1,19")]
+
+
+def levels(picture, change):
+    changed = change(np.asarray(picture, float))
+    return Image.fromarray(np.clip(changed, 0, 255).astype(np.uint8))
+
+
+def far(picture, side, _):
+    return ImageOps.scale(picture, 56 / side)
+
+
+def soft(picture, side, _):
+    return picture.filter(ImageFilter.GaussianBlur(side / 80))
+
+
+def noisy(picture, _, rng):
+    return levels(picture, lambda pixels: 0.5 * pixels + rng.normal(0, 8, pixels.shape))
+
+
+def compressed(picture, side, _):
+    small = ImageOps.scale(picture, 80 / side)
+    return opened(io.BytesIO(encoded(small, "JPEG", quality=15)))
+
+
+def burnt(picture, *_):
+    return levels(picture, lambda pixels: pixels * (1.9, 1.6, 1.2))
+
+
+def hazy(picture, *_):
+    return levels(ImageOps.grayscale(picture), lambda pixels: 110 + 0.4 * pixels)
+
+
+def stretched(picture, *_):
+    return picture.resize((picture.width * 4 // 3, picture.height))
+
+
+def door(folder, sizes, report):
+    """lintel-eval's row for each size."""
+    command = [BIN / "lintel-eval", "door", folder, "--sizes", sizes, "--json", report]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return json.loads(report.read_text())["studies"][0]["sections"][0]["rows"]
+
+
+def figures(rows):
+    return ", ".join(
+        "{people}: {members_admitted:.1f} / {strangers_admitted:.2f}".format(**row) for row in rows
+    )
+
+
+def test_people_that_the_rule_was_not_fitted_on(tmp_path):
+    photo_set("webcam-prints")
+    rows = door(PHOTOS / "webcam-prints", "1,4", tmp_path / "report.json")
+    print(f"\nprints as a set of their own, members / strangers admitted: {figures(rows)}")
+    assert all(row["strangers_admitted"] <= 0.1 for row in rows)
+
+
+def test_the_rate_holds_on_average_through_poor_cameras(tmp_path):
+    rates = []
+    for camera in (far, soft, noisy, compressed, burnt, hazy, stretched):
+        print(f"\n{camera.__name__}, members / strangers admitted")
+        for name, side, step, sizes in SITES:
+            folder, rng = tmp_path / "photos", np.random.default_rng(0)
+            for person, own in photo_set(name).items():
+                (folder / person).mkdir(parents=True)
+                for photo in own[::step]:
+                    camera(opened(photo), side, rng).save(folder / person / f"{photo.stem}.bmp")
+            rows = door(folder, sizes, tmp_path / "report.json")
+            shutil.rmtree(folder)
+            print(f"  {name}, {figures(rows)}")
+            rates += [row["strangers_admitted"] for row in rows]
+    print(f"strangers admitted: mean {np.mean(rates):.3f}, worst {max(rates):.2f}")
+    assert np.mean(rates) <= 0.1
