@@ -105,7 +105,9 @@ absl::Status Serve(const ServerOptions& options) {
     const absl::Cleanup close = [&] { listeners->Close(runtime); };
     RETURN_IF_ERROR(listeners->Open(runtime));
     // After opening, as one copy of the networks is enough to serve.
-    RETURN_IF_ERROR(models.Prepare(options.workers));
+    if (const absl::Status status = models.Prepare(options.workers); !status.ok()) {
+      Log(LogLevel::kWarning, std::string(status.message()));
+    }
     int signal = 0;
     sigwait(&stop_signals, &signal);
     Log(LogLevel::kInfo, "Stopping.");

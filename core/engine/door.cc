@@ -21,14 +21,24 @@ Refusal CheckPermission(const PersonDetails& person, const Door& door, Time now)
   return labelled ? Refusal::kNone : Refusal::kLabelMissing;
 }
 
+// Sets the event's refusal, and the best person's figures.
+void Record(const Ranking& ranking, AuditEvent& event) {
+  event.refusal = Decide(ranking, event.claimed);
+  if (ranking.candidates.empty()) return;
+  event.subject = ranking.candidates[0].person;
+  event.score = ranking.candidates[0].score;
+  if (std::isfinite(ranking.threshold)) event.threshold = ranking.threshold;
+}
+
 // A member's first frames could carry the mean for a lookalike who has taken their place.
-Refusal CheckNewestFrame(const ModelSnapshot& model, Query query, Number person) {
+void CheckNewestFrame(const ModelSnapshot& model, Query query, AuditEvent& event) {
   query.probes = query.probes.last(1);
   const Ranking ranking = model.Rank(query);
-  if (const Refusal refusal = Decide(ranking, query.claimed); refusal != Refusal::kNone) {
-    return refusal;
+  if (Decide(ranking, query.claimed) != Refusal::kNone) {
+    Record(ranking, event);
+  } else if (ranking.candidates[0].person != event.subject) {
+    event.refusal = Refusal::kTooCloseToCall;
   }
-  return ranking.candidates[0].person == person ? Refusal::kNone : Refusal::kTooCloseToCall;
 }
 
 // Everyone is searched, and only then are labels and dates applied, to the best match alone: a
@@ -40,17 +50,12 @@ void Search(const Gallery& gallery, const Door& door, std::span<const Template> 
                     .claimed = event.claimed,
                     .candidates = door.max_candidates};
   const Ranking ranking = gallery.model->Rank(query);
-  event.refusal = Decide(ranking, event.claimed);
+  Record(ranking, event);
   if (ranking.candidates.empty()) return;
-  const Candidate& best = ranking.candidates[0];
-  event.subject = best.person;
-  event.score = best.score;
-  if (std::isfinite(ranking.threshold)) event.threshold = ranking.threshold;
-
   if (event.refusal == Refusal::kNone && probes.size() > 1) {
-    event.refusal = CheckNewestFrame(*gallery.model, query, best.person);
+    CheckNewestFrame(*gallery.model, query, event);
   }
-  const std::shared_ptr<const Person>& person = *gallery.people.Find(best.person);
+  const std::shared_ptr<const Person>& person = *gallery.people.Find(event.subject);
   if (event.refusal == Refusal::kNone) {
     event.refusal = CheckPermission(person->details, door, event.time);
   }

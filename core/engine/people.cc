@@ -29,17 +29,23 @@ absl::Status CheckFace(const Gallery& gallery, const PersonRecord& record,
   const std::optional<Calibration>& calibration = gallery.equipment->calibration;
   if (!calibration) return absl::OkStatus();
   const bool further_photo = !record.templates.empty();
-  // A twin's row cancels the owner's look too, so `allow_lookalike` leaves the gallery out of it.
-  if (further_photo && (calibration->PlainlyDifferent(enrolment.features, record.templates) ||
-                        (!enrolment.allow_lookalike &&
-                         gallery.model->Disowns(enrolment.features, record.templates)))) {
+  if (further_photo && calibration->PlainlyDifferent(enrolment.features, record.templates)) {
     return FailedPrecondition(
         "NOT_THE_SAME_PERSON",
         fmt::format("This photo plainly shows somebody other than \"{}\". Check the id, or set "
                     "`replace` if the earlier photos were wrong.",
                     record.person.id));
   }
+  // A twin's row cancels the owner's look too, so `allow_lookalike` leaves the gallery out of it.
   if (enrolment.allow_lookalike) return absl::OkStatus();
+  if (further_photo && gallery.model->Disowns(enrolment.features, record.templates)) {
+    return FailedPrecondition(
+        "NOT_THE_SAME_PERSON",
+        fmt::format(
+            "This photo resembles \"{}\" mostly in what others here share. Check the id and "
+            "take a clearer photo, or set `allow_lookalike` if you are sure that it is them.",
+            record.person.id));
+  }
   const Ranking ranking =
       gallery.model->Rank({.probes = {&enrolment.features, 1},
                            .false_accept_rate = gallery.record.options.max_false_accept_rate});

@@ -54,13 +54,15 @@ absl::StatusOr<std::vector<Face>> ScanWhole(const Network& network, const cv::Ma
 // With no gamma: it brings out a face in shadow, but washes out a lit one at night.
 absl::StatusOr<std::vector<Face>> Search(const Network& network, const cv::Mat& bgr) {
   const float whole = ScaleToFit(bgr.size(), network.InputSize());
-  if (whole >= kLeastOnePartScale) return ScanWhole(network, bgr, std::min(whole, 1.0F), 1);
-
   const bool wide = bgr.cols > bgr.rows;
   const int length = std::max(bgr.cols, bgr.rows);
-  const int part_length = length * kSearchSide / (2 * kSearchSide - kSearchOverlap);
+  const int part_length = std::max(1, length * kSearchSide / (2 * kSearchSide - kSearchOverlap));
   const cv::Size part = wide ? cv::Size(part_length, bgr.rows) : cv::Size(bgr.cols, part_length);
   const float scale = ScaleToFit(part, network.InputSize());
+  if (whole >= std::min(scale, kLeastOnePartScale)) {
+    return ScanWhole(network, bgr, std::min(whole, 1.0F), 1);
+  }
+
   std::vector<Face> faces;
   for (const cv::Point corner : {cv::Point(), cv::Point(bgr.size() - part)}) {
     ASSIGN_OR_RETURN(const std::vector<Face> found,
@@ -140,6 +142,10 @@ absl::StatusOr<std::vector<Face>> FaceFinder::Examine(const cv::Mat& bgr,
       faces.push_back(*face);
     }
   }
+  const auto is_nearest = [&](const Face& face) {
+    return nearest->box.contains(CentreOf(face.box));
+  };
+  if (nearest && std::ranges::none_of(faces, is_nearest)) faces.clear();
   return faces;
 }
 

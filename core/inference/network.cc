@@ -261,8 +261,9 @@ absl::StatusOr<Networks::List> Networks::Load(const Manifest& manifest,
 
 absl::Status Networks::Prepare(int callers) const {
   const std::lock_guard lock(mutex_);
-  for (const auto& network : loaded_) RETURN_IF_ERROR(network->Prepare(callers));
-  return absl::OkStatus();
+  absl::Status first_error;
+  for (const auto& network : loaded_) first_error.Update(network->Prepare(callers));
+  return first_error;
 }
 
 }  // namespace lintel

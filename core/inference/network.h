@@ -24,7 +24,8 @@ struct NetworkOptions {
 //
 // Run is thread-safe and computes on its caller's thread alone. OpenVINO serialises the callers of
 // one compiled model, so each caller borrows a copy of its own, and another is made whenever
-// all are in use. Memory thus follows the largest number of simultaneous callers, and nothing else.
+// all are in use. Memory thus follows the number of callers, and nothing else: one copy each, or at
+// most two if they come during Prepare.
 class Network {
  public:
   using Outputs = std::vector<std::vector<float>>;

@@ -105,9 +105,9 @@ ModelLibrary::ModelLibrary(const std::filesystem::path& folder)
 ModelLibrary::~ModelLibrary() = default;
 
 absl::Status ModelLibrary::Prepare(int callers) const {
-  RETURN_IF_ERROR(models_->networks.Prepare(callers));
+  absl::Status status = models_->networks.Prepare(callers);
   malloc_trim(0);  // Compiling leaves tens of megabytes free in its threads' heaps.
-  return absl::OkStatus();
+  return status;
 }
 
 const std::vector<std::string>& ModelLibrary::Problems() const { return models_->problems; }

@@ -16,7 +16,7 @@ class ChangeRelay {
  public:
   explicit ChangeRelay(const ChangeHandler& handler) : handler_(handler) {}
 
-  // Both return the handler's first error, after which it is not called again.
+  // The handler is not called after its first error, which a later Pass or else Finish returns.
   absl::Status Pass(Change change);
   absl::Status Finish();
 

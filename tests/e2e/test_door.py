@@ -149,6 +149,16 @@ def test_twins_are_ambiguous_and_a_barred_one_is_never_taken_for_the_other(serve
     assert name_of(reply, "decision") in ("NOT_PERMITTED", "AMBIGUOUS")
 
 
+def test_a_further_photo_must_share_more_than_the_look_of_the_site(server, new_gallery):
+    live, gallery = photo_set("webcam"), new_gallery()
+    for person in sorted(set(live) - {"0010"}):
+        server.admin.Enroll(gallery_id=gallery, person_id=person, image=live[person][0])
+    mix_up = {"gallery_id": gallery, "person_id": "0002", "image": live["0010"][13]}
+    message = refused("FAILED_PRECONDITION", "NOT_THE_SAME_PERSON", server.admin.Enroll, **mix_up)
+    assert "allow_lookalike" in message
+    assert server.admin.Enroll(**mix_up, allow_lookalike=True).photo_count == 2
+
+
 def test_add_generic_skips_and_reports(server, door):
     own = [frame(VISITOR, number) for number in range(3)]
     images = [frame(ANN, 1), own[0], empty_room(), own[1], frame(ANN, 2), own[2]]

@@ -46,7 +46,9 @@ def test_a_member_s_frames_never_carry_the_lookalike_who_follows(server, new_gal
     for stranger in ("0010", "0012"):
         for own_frames in (1, 2):
             camera = (live["0002"][1:][:own_frames] + live[stranger])[:5]
-            assert decisions(in_step(server.admin, gallery, camera)) == [("NO_MATCH", "")]
+            replies = in_step(server.admin, gallery, camera)
+            assert decisions(replies) == [("NO_MATCH", "")]
+            assert all(reply.score <= reply.threshold for reply in replies)
 
 
 @sqlite_only

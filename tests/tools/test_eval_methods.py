@@ -152,10 +152,17 @@ def test_the_door_counts_members_misnamed_and_strangers(lintel_eval, draw_faces)
     assert door(faces, "--sizes", 30, "--quad-tree", "--trees", 1) == [(30, 100, 0, 0)]
     assert door(faces, "--generic-people", 8, "--photos", 2) == [(10, 100, 0, 0), (12, 100, 0, 0)]
 
+    def headroom(size):
+        [row] = lintel_eval.study("door", faces, *PIXEL, "--splits", 1, "--sizes", size)["door"]
+        return row["headroom"]
+
+    assert headroom(9) is None and headroom(16) > 0
+
     # A photo filed under the wrong person is now and then a stranger let in, or a member misnamed.
     shutil.copy(faces / "p00/0.png", faces / "p01/3.png")
     [(_, members, misnamed, strangers)] = door(faces, "--sizes", 16)
     assert members < 100 and 0 < misnamed < 3 and 0 < strangers < 3
+    assert headroom(16) < 0
 
 
 def test_the_default_pipeline_at_a_webcam(lintel_eval, photo_set, needs_models, tmp_path):

@@ -138,6 +138,7 @@ def workers(scratch: Path) -> Iterator[Figure]:
     def capacity(cores: list[int]) -> float:
         with serving(folder, cores) as server:
             calls = 300 * len(cores)
+            load(server, 10, 1)  # While the second worker's networks are made.
             return float(load(server, calls, 1, "--concurrency", 4 * len(cores))["per_second"])
 
     folder = site(scratch)
@@ -159,6 +160,7 @@ def enrolment(scratch: Path) -> Iterator[Figure]:
 
     def one_round(folder: Path, jobs: int) -> tuple[float, float, float]:
         with serving(folder) as server:
+            load(server, 10, 1)
             idle = load(server, 30, 10)["p99_ms"]
             command = server.command("import", inputs.PHOTOS / "lfw", "--jobs", jobs)
             with subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) as importer:

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <iterator>
 #include <limits>
 #include <map>
@@ -157,7 +159,17 @@ absl::Status CheckRate(const FeatureTable& table, double rate) {
                                                         rate, table.name, least, most));
 }
 
-Json DoorRow(const std::string& features, int size, size_t enrolments, DoorCounts counts) {
+// How far the threshold could fall before more than `rate` of these strangers passed. Null if they
+// would never pass.
+Json Headroom(std::vector<double> over_threshold, double rate) {
+  const auto last_allowed = over_threshold.begin() + static_cast<int>(rate * over_threshold.size());
+  std::ranges::nth_element(over_threshold, last_allowed, std::greater());
+  return last_allowed != over_threshold.end() && std::isfinite(*last_allowed) ? Json(-*last_allowed)
+                                                                              : Json();
+}
+
+Json DoorRow(const std::string& features, int size, size_t enrolments, double rate,
+             DoorCounts counts) {
   const size_t members = counts.over_threshold.right.size();
   const size_t strangers = counts.over_threshold.wrong.size();
   Json row = {{"features", features},
@@ -165,6 +177,7 @@ Json DoorRow(const std::string& features, int size, size_t enrolments, DoorCount
               {"members_admitted", 100.0 * counts.admitted / std::max<size_t>(members, 1)},
               {"misnamed", 100.0 * counts.misnamed / std::max<size_t>(members, 1)},
               {"strangers_admitted", 100.0 * counts.strangers_admitted / strangers},
+              {"headroom", Headroom(counts.over_threshold.wrong, rate)},
               {"not_enrolled", 100.0 * counts.not_enrolled / enrolments},
               {"member_tries", members},
               {"stranger_tries", strangers}};
@@ -202,6 +215,7 @@ absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& pl
        {"members_admitted", "members admitted", 1},
        {"misnamed", "misnamed", 2},
        {"strangers_admitted", "strangers admitted", 2},
+       {"headroom", "headroom", 3},
        {"not_enrolled", "not enrolled", 1},
        {"member_tries", "member tries"},
        {"stranger_tries", "stranger tries"}}};
@@ -219,7 +233,8 @@ absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& pl
         RETURN_IF_ERROR(door.Try(people, size, shuffler, counts));
         progress.Step();
       }
-      section.rows.push_back(DoorRow(table.name, size, galleries * size, std::move(counts)));
+      section.rows.push_back(
+          DoorRow(table.name, size, galleries * size, plan.rate, std::move(counts)));
     }
   }
   report.Add(std::move(section));

@@ -157,6 +157,16 @@ TEST_F(ReaderTest, IgnoresABystanderButNotACompanion) {
   }
 }
 
+TEST_F(ReaderTest, DoesNotReadPastANearerFaceThatCannotBeMadeOut) {
+  const cv::Mat wall(480, 640, CV_8UC3, cv::Scalar::all(150));
+  const cv::Mat member = Pasted(Portrait(frames[2], 135), {360, 120}, wall);
+  for (const cv::Mat& frame : frames) {
+    cv::Mat nearer = Portrait(frame, 170).clone();
+    cv::GaussianBlur(nearer, nearer, {}, 14);
+    EXPECT_NE(ReadAs(Purpose::kProbe, Pasted(nearer, {40, 90}, member)).refusal, Refusal::kNone);
+  }
+}
+
 TEST_F(ReaderTest, FindsNoFaceInNoiseOfAnyShape) {
   for (const cv::Size size : {cv::Size(1, 1), {2, 9000}, {9000, 1}, {31, 33}, {640, 480}}) {
     cv::Mat noise(size, CV_8UC3);
