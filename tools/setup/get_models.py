@@ -7,6 +7,7 @@ error, because the server runs without it.
 """
 
 import argparse
+import importlib
 import json
 import sys
 import tempfile
@@ -18,7 +19,8 @@ from assets import CHECKOUT, assets_folder, install, sha256
 
 MAX_DOWNLOAD_BYTES = 1 << 30
 SILENCE_SECONDS = 15
-CONVERTER = Path(__file__).with_name("minifasnet.py")
+# A manifest's "convert" names one of these modules, which is made of these files.
+CONVERTERS = {"minifasnet": ["minifasnet.py"], "mbf": ["mbf.py", "espdl.py"]}
 
 
 class UnavailableError(Exception):
@@ -63,27 +65,29 @@ def fetch(file: dict[str, Any], destination: Path) -> None:
     raise UnavailableError("\n".join(f"  {failure}" for failure in failures))
 
 
-def convert(name: str, weights: Path) -> None:
+def convert(name: str, manifest: dict[str, Any], folder: Path) -> None:
     """Makes <name>.xml and <name>.bin beside the weights, and a receipt with their hashes.
 
     The bytes depend on OpenVINO's version, so the manifest cannot pin them. The server checks them
     against the receipt.
     """
-    folder = weights.parent
+    weights = folder / manifest["files"][0]["name"]
+    code = [Path(__file__).with_name(file).read_text() for file in CONVERTERS[manifest["convert"]]]
+    method = json.dumps([code, manifest.get("activation_ranges")]).encode()
     receipt = folder / f"{name}.receipt"
     outputs = [folder / f"{name}.xml", folder / f"{name}.bin"]
 
     def describe() -> bytes:
         files = [{"name": path.name, "sha256": sha256(path.read_bytes())} for path in outputs]
-        made = {"from": sha256(weights.read_bytes()), "by": sha256(CONVERTER.read_bytes())}
+        made = {"from": sha256(weights.read_bytes()), "by": sha256(method)}
         return json.dumps({**made, "files": files}, indent=2).encode()
 
     if all(path.is_file() for path in [receipt, *outputs]) and receipt.read_bytes() == describe():
         return
-    import minifasnet  # Late, because loading OpenVINO takes a second.
-
+    # Imported late, because loading OpenVINO takes a second.
+    converter = importlib.import_module(manifest["convert"])
     with tempfile.TemporaryDirectory() as scratch:
-        minifasnet.convert(weights, Path(scratch) / outputs[0].name)
+        converter.convert(weights, manifest, Path(scratch) / outputs[0].name)
         for path in outputs:
             install(path, (Path(scratch) / path.name).read_bytes())
     install(receipt, describe())
@@ -94,8 +98,8 @@ def install_model(manifest_path: Path, destination: Path) -> None:
     manifest = json.loads(manifest_path.read_bytes())
     for file in manifest["files"]:
         fetch(file, destination)
-    if manifest.get("convert") == "minifasnet":
-        convert(manifest_path.stem, destination / manifest["files"][0]["name"])
+    if "convert" in manifest:
+        convert(manifest_path.stem, manifest, destination)
 
 
 def main() -> None:

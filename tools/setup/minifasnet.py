@@ -137,7 +137,7 @@ class Layers:
         return ops.softmax(ops.matmul(x, constant(self.weights["prob.weight"]), False, True), 1)
 
 
-def convert(weights: Path, xml: Path) -> None:
+def convert(weights: Path, manifest: dict[str, Any], xml: Path) -> None:
     """Writes `xml` and its .bin: 1 x 3 x 80 x 80 in, the three classes' probabilities out."""
     image = ops.parameter([1, 3, SIDE, SIDE], np.float32, name="image")
     model = ov.Model([Layers(read_weights(weights)).probabilities(image)], [image], xml.stem)
