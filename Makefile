@@ -6,7 +6,7 @@ PYTEST := $(PYTHON) -m pytest -q -n 2
 CTEST := ctest --output-on-failure -j 2 --test-dir
 TESTABLE = $(if $(wildcard .deps/venv/test.txt),ON,OFF)
 
-.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials bench reproduce package deps models clean
+.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials bench calibrate reproduce package deps models clean
 .NOTPARALLEL:
 
 build: models
@@ -58,6 +58,11 @@ trials: deps-test build
 bench: deps-test deps-bench build
 	cmake --build build --target lintel-benchmarks
 	$(PYTHON) tools/bench/bench.py $(PARTS)
+
+# Rewrites the constants in models/.
+calibrate: build
+	tools/eval/calibrate.sh
+	@$(MAKE) --no-print-directory models
 
 reproduce: build
 	tools/eval/reproduce.sh

@@ -14,10 +14,10 @@ using google::protobuf::util::TimeUtil;
 
 // The core's enums have the API's numbers. These hold the last of each in place.
 static_assert(static_cast<int>(Decision::kNotPermitted) == v1::Decision_MAX);
-static_assert(static_cast<int>(Refusal::kTooBright) == v1::Reason_MAX);
+static_assert(static_cast<int>(Refusal::kHeavyGlasses) == v1::Reason_MAX);
 static_assert(static_cast<int>(LivenessCheck::kNotPossible) == v1::LivenessCheck_MAX);
 static_assert(static_cast<int>(Action::kRotateKey) == v1::Action_MAX);
-static_assert(static_cast<int>(PixelFormat::kNv12) == v1::PixelFormat_MAX);
+static_assert(static_cast<int>(PixelFormat::kYuyv) == v1::PixelFormat_MAX);
 
 Labels FromProto(const ProtoLabels& labels) {
   Labels sorted;
@@ -53,9 +53,9 @@ absl::StatusOr<ImageSource> FromProto(const std::string& image, bool is_raw,
   if (!is_raw) return ImageSource{image};
   if (raw.pixel_format() == v1::PIXEL_FORMAT_UNSPECIFIED ||
       !v1::PixelFormat_IsValid(raw.pixel_format())) {
-    return InvalidArgument(
-        "INVALID_FIELD",
-        "raw.pixel_format must be RGB, GREY or NV12. For a file, leave out `raw`.");
+    return InvalidArgument("INVALID_FIELD",
+                           "raw.pixel_format must be RGB, BGR, GREY, NV12, NV21, I420 or YUYV. For "
+                           "a file, leave out `raw`.");
   }
   return ImageSource{image, static_cast<PixelFormat>(raw.pixel_format()), raw.width(), raw.height(),
                      raw.stride()};
@@ -123,7 +123,7 @@ v1::IdentifyResponse ToProto(const Sighting& sighting, Refusal refusal) {
 v1::IdentifyResponse ToProto(const Sighting& sighting, const Verdict& verdict) {
   v1::IdentifyResponse out = ToProto(sighting, verdict.refusal);
   out.set_decision(static_cast<v1::Decision>(Explain(verdict.refusal).decision));
-  out.set_liveness(static_cast<v1::LivenessCheck>(sighting.liveness));
+  out.set_liveness(static_cast<v1::LivenessCheck>(verdict.liveness));
   out.set_revision(verdict.revision);
   out.set_event_id(FormatEventId(verdict.event_id));
   if (verdict.person) {

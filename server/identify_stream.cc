@@ -66,7 +66,7 @@ absl::Status IdentifyStream::Answer(const Frame& frame) {
     approach = tracker_.Add(sighting, frame.arrival);
     // Only a decision, which is counted and audited, tells how a face fared at liveness.
     const Refusal refusal = sighting.reading.refusal;
-    const bool guides = !tracker_.judged() && refusal != Refusal::kSpoofSuspected;
+    const bool guides = !tracker_.judged() && sighting.liveness != LivenessCheck::kFailed;
     *response.mutable_result() = ToProto(sighting, guides ? refusal : Refusal::kNone);
   }
   if (request.end_of_approach()) {

@@ -64,6 +64,10 @@ std::array<std::jthread, 3> StartServerChores(Runtime& runtime, const Listeners&
     runtime.streams.EndRevoked(*engine.state());
     return status;
   };
+  const auto forget_faces = [&] {
+    engine.pauses().Forget(engine.Now());
+    return absl::OkStatus();
+  };
   return {StartChores({{"follow", 5ms, follow}}, runtime.metrics),
           StartChores({{"write_audit", 200ms, [&] { return engine.FlushAudit(); }},
                        {"finish_erasure", 10s, [&] { return engine.FinishErasure(); }},
@@ -72,6 +76,7 @@ std::array<std::jthread, 3> StartServerChores(Runtime& runtime, const Listeners&
                       runtime.metrics),
           StartChores(
               {{"health", 100ms, [&] { return listeners.ReportHealth(engine); }},
+               {"forget_faces", 10s, forget_faces},
                {"certificate", 10s, [&] { return listeners.TendCertificate(runtime.metrics); }}},
               runtime.metrics)};
 }

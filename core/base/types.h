@@ -52,6 +52,11 @@ enum class Refusal {
   kApproachTooBrief = 19,
   kCutOff = 20,
   kTooBright = 21,
+  kWrongColours = 22,
+  kStretched = 23,
+  kPaused = 24,
+  kNotAPhoto = 25,
+  kHeavyGlasses = 26,
 };
 
 struct QuadTreeOptions {

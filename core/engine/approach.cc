@@ -60,8 +60,9 @@ std::optional<ApproachTracker::Case> ApproachTracker::AddUsable(const Sighting& 
 
 std::optional<ApproachTracker::Case> ApproachTracker::AddRefused(const Sighting& frame) {
   const Refusal refusal = frame.reading.refusal;
-  // A tight crop asks the person to step back, which they can do within the approach.
-  if (Explain(refusal).decision == Decision::kNotLive && refusal != Refusal::kTightCrop) {
+  // The person can mend any other fault within the approach.
+  if (frame.liveness == LivenessCheck::kFailed || refusal == Refusal::kGreyImage ||
+      refusal == Refusal::kWrongColours) {
     ++not_live_frames_;
   }
   if (judged_) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/engine/refusals.h"
 #include "core/engine/validation.h"
@@ -44,11 +45,12 @@ void CheckNewestFrame(const ModelSnapshot& model, Query query, AuditEvent& event
 // Everyone is searched, and only then are labels and dates applied, to the best match alone: a
 // barred colleague's own row is the best evidence against admitting them as somebody else.
 void Search(const Gallery& gallery, const Door& door, std::span<const Template> probes,
-            AuditEvent& event, Verdict& verdict) {
+            double degradation, AuditEvent& event, Verdict& verdict) {
   const Query query{.probes = probes,
                     .false_accept_rate = gallery.record.options.max_false_accept_rate,
                     .claimed = event.claimed,
-                    .candidates = door.max_candidates};
+                    .candidates = door.max_candidates,
+                    .degradation = degradation};
   const Ranking ranking = gallery.model->Rank(query);
   Record(ranking, event);
   if (ranking.candidates.empty()) return;
@@ -64,6 +66,27 @@ void Search(const Gallery& gallery, const Door& door, std::span<const Template> 
     if (verdict.candidates.size() == door.max_candidates) break;
     verdict.candidates.push_back({(*gallery.people.Find(candidate.person))->id, candidate.score});
   }
+}
+
+// Notes how the face fared, and says whether it is paused at this door.
+bool IsPaused(Pauses& pauses, const Gallery& gallery, const Reading& reading,
+              const AuditEvent& event) {
+  // A face that was neither searched for nor checked for liveness has had no chance.
+  const bool searched = event.subject != 0 && event.refusal != Refusal::kGalleryTooSmall;
+  const Template& face = searched ? reading.features : reading.suspect;
+  if (face.empty()) return false;
+  Attempt attempt{.door = event.token, .gallery = gallery.number, .time = event.time};
+  if (const std::optional<Calibration>& calibration = gallery.equipment->calibration) {
+    attempt.face = face;
+    attempt.same_above = calibration->lone_threshold;
+  } else if (const Ranking ranking = gallery.model->Rank({.probes = {&face, 1}});
+             !ranking.candidates.empty()) {
+    attempt.nearest = ranking.candidates[0].person;
+  }
+  const bool recognised =
+      event.refusal == Refusal::kNone || Explain(event.refusal).decision == Decision::kNotPermitted;
+  return pauses.Record(std::move(attempt),
+                       recognised ? Pauses::Outcome::kRecognised : Pauses::Outcome::kFailed);
 }
 
 }  // namespace
@@ -93,8 +116,7 @@ absl::StatusOr<Sighting> Look(const State& state, const Door& door, const ImageS
   } else if (!sighting.reading.liveness_checked) {
     sighting.liveness = LivenessCheck::kNotPossible;
   } else {
-    const bool spoof = sighting.reading.refusal == Refusal::kSpoofSuspected;
-    sighting.liveness = spoof ? LivenessCheck::kFailed : LivenessCheck::kPassed;
+    sighting.liveness = sighting.reading.live ? LivenessCheck::kPassed : LivenessCheck::kFailed;
   }
   return sighting;
 }
@@ -123,8 +145,17 @@ absl::StatusOr<Verdict> Judge(Engine& engine, const Door& door, const Sighting& 
     const Number* claimed = gallery.person_numbers.Find(door.claimed_id);
     event.claimed = claimed != nullptr ? *claimed : kNobody;
   }
-  Verdict verdict{.revision = event.revision, .event_id = event.id};
-  if (event.refusal == Refusal::kNone) Search(gallery, door, probes, event, verdict);
+  Verdict verdict{.liveness = event.liveness, .revision = event.revision, .event_id = event.id};
+  if (event.refusal == Refusal::kNone) {
+    Search(gallery, door, probes, sighting.reading.degradation, event, verdict);
+  }
+  if (door.token->role == Role::kDoor &&
+      IsPaused(engine.pauses(), gallery, sighting.reading, event)) {
+    event.refusal = Refusal::kPaused;
+    verdict.person = nullptr;
+    // The door must not learn which of its tries would have passed.
+    if (sighting.reading.liveness_checked) verdict.liveness = LivenessCheck::kNotPossible;
+  }
   event.decision = Explain(event.refusal).decision;
   engine.Audit(event);
 

@@ -37,6 +37,7 @@ struct Verdict {
   std::shared_ptr<const Person> person;  // Only with a match.
   std::vector<NamedCandidate> candidates;
   std::optional<double> score, threshold;
+  LivenessCheck liveness = LivenessCheck::kNone;
   int64_t revision = 0;
   int64_t event_id = 0;
 };

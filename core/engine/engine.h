@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/engine/memory.h"
+#include "core/engine/pauses.h"
 #include "core/engine/state.h"
 #include "core/store/transaction.h"
 
@@ -68,6 +69,7 @@ class Engine {
   Time Now() const { return options_.clock(); }
   const ModelLibrary& models() const { return models_; }
   KeyRing& keys() const { return keys_; }
+  Pauses& pauses() { return pauses_; }
 
   // The one write path: lock the store, catch up, run `body`, commit, apply, publish. On success
   // the change is on disk and in state().
@@ -127,6 +129,8 @@ class Engine {
 
   mutable std::mutex state_mutex_;
   std::shared_ptr<const State> state_ = std::make_shared<State>();
+
+  Pauses pauses_;
 
   std::mutex audit_mutex_;
   std::deque<AuditEvent> audit_queue_;

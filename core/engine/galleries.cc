@@ -202,6 +202,7 @@ std::string Describe(const Gallery& gallery) {
   } else {
     text += " That rate was measured for galleries of this size.";
   }
+  if (!gallery.equipment->advice.empty()) text += " " + gallery.equipment->advice;
   if (!options.liveness_required) {
     text += " Liveness is off, so a printed photo can open the door.";
   } else if (options.input == Input::kAligned) {

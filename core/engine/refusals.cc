@@ -27,7 +27,7 @@ const RefusalText& Explain(Refusal refusal) {
         "The face is too dark. Light it from the front."}},
       {Refusal::kTooBright,
        {kLowQuality, "TOO_BRIGHT", "Step out of the glare.",
-        "The face is burnt out. Shade it, or lower the camera's exposure."}},
+        "The face, or what is around it, is burnt out. Shade it, or lower the camera's exposure."}},
       {Refusal::kTurned,
        {kLowQuality, "TURNED", "Face the camera.",
         "The face is turned away. Take it from the front, upright."}},
@@ -52,6 +52,25 @@ const RefusalText& Explain(Refusal refusal) {
        {kNotLive, "TIGHT_CROP", "Step back a little.",
         "Liveness cannot be checked in a tight crop. Send the whole frame, exempt a door that "
         "checks for itself, or set the gallery's liveness to off."}},
+      {Refusal::kWrongColours,
+       {kLowQuality, "WRONG_COLOURS", kUnfitCamera,
+        "No face has these colours. Check the pixel format (BGR sent as RGB, or NV21 as NV12), and "
+        "the camera's white balance and infrared filter."}},
+      {Refusal::kStretched,
+       {kLowQuality, "STRETCHED", kUnfitCamera,
+        "The picture is stretched or squeezed. Choose a stream of the camera that has its sensor's "
+        "shape, and resize frames by the same factor each way."}},
+      {Refusal::kNotAPhoto,
+       {kLowQuality, "NOT_A_PHOTO", "Show your own face to the camera.",
+        "The face looks drawn, or is retouched until it has no skin. Use a photo from a camera."}},
+      {Refusal::kHeavyGlasses,
+       {kLowQuality, "HEAVY_GLASSES", "Take off your glasses.",
+        "Strangers in the same thick frames would resemble this photo. Take it without the "
+        "glasses; they can still be worn at the door."}},
+      {Refusal::kPaused,
+       {kNoMatch, "PAUSED", "Too many tries. Wait half a minute or use your card.",
+        "This face has failed five times in a row at this door, which refuses it for 30 seconds. "
+        "The audit log has the reasons. Other people can still pass."}},
       {Refusal::kUnknownFace,
        {kNoMatch, "UNKNOWN_FACE", kUnknown,
         "Nobody enrolled is alike enough. If this is a member, check their card and enrol this "

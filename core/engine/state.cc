@@ -19,8 +19,9 @@ absl::StatusOr<Equipment> Equip(const ModelLibrary& models, const GalleryRecord&
                     record.recipe, equipment.reader->Recipe()));
   }
   if (options.features == Features::kEmbedding) {
-    ASSIGN_OR_RETURN(const auto constants, models.Calibration(options.embedder));
-    ASSIGN_OR_RETURN(equipment.calibration, Calibration::From(constants));
+    ASSIGN_OR_RETURN(const Manifest manifest, models.EmbedderManifest(options.embedder));
+    ASSIGN_OR_RETURN(equipment.calibration, Calibration::From(manifest.calibration));
+    equipment.advice = manifest.advice;
   }
   return equipment;
 }

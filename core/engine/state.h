@@ -20,6 +20,7 @@ inline constexpr const char* kDefaultGallery = "default";
 struct Equipment {
   std::shared_ptr<const Reader> reader;
   std::optional<Calibration> calibration;  // For embeddings only.
+  std::string advice;                      // From the embedder's manifest.
 };
 
 // FAILED_PRECONDITION if a model is missing, or is not the one that made the gallery's templates.

@@ -15,9 +15,6 @@ constexpr double kWantedMedian = 110;
 constexpr double kMostGain = 28;
 constexpr int kSceneRowStep = 4;  // A face that can be found spans several such rows.
 
-constexpr double kDaylightHighlight = 200;
-constexpr double kMostColourGain = 2;
-
 cv::Mat Brightened(const cv::Mat& bgr, const Levels& metered, double unburnt_share,
                    double least_gamma) {
   const double highlight = std::max(metered.Percentile(unburnt_share), 1);
@@ -59,14 +56,6 @@ cv::Mat BrightenedFace(const cv::Mat& bgr, const cv::Rect& face) {
 
 cv::Mat BrightenedScene(const cv::Mat& bgr, double least_gamma) {
   return Brightened(bgr, Levels(bgr, kSceneRowStep), 1, least_gamma);
-}
-
-cv::Scalar DaylightGains(const cv::Mat& scene) {
-  const cv::Scalar mean = cv::mean(scene) + cv::Scalar::all(1);
-  const double blue = std::clamp(mean[1] / mean[0], 1.0, kMostColourGain);
-  const double red = std::clamp(mean[1] / mean[2], 1 / kMostColourGain, 1.0);
-  const double highlight = std::max(Levels(scene).Percentile(0.99), 1);
-  return cv::Scalar(blue, 1, red) * std::clamp(kDaylightHighlight / highlight, 1.0, kMostGain);
 }
 
 }  // namespace lintel

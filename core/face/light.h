@@ -31,9 +31,4 @@ cv::Mat BrightenedFace(const cv::Mat& bgr, const cv::Rect& face);
 // Burns out nothing, since the one bright spot in a dark scene may be the face.
 cv::Mat BrightenedScene(const cv::Mat& bgr, double least_gamma);
 
-// Gains for blue, green and red that undo dim or warm light, taking the scene to be grey on
-// average. They never make it warmer, so that a blue backdrop cannot lend a print the colour of
-// skin.
-cv::Scalar DaylightGains(const cv::Mat& scene);
-
 }  // namespace lintel

@@ -7,59 +7,74 @@
 
 #include "core/base/error.h"
 #include "core/face/align.h"
+#include "core/face/colour.h"
+#include "core/face/gates.h"
 #include "core/face/light.h"
+#include "core/face/surround.h"
 
 namespace lintel {
 namespace {
 
 constexpr size_t kLivenessClasses = 3;
 constexpr size_t kLiveClass = 1;
-constexpr float kLeastLiveProbability = 0.5F;
 
-// In face sides. With less around the face, prints begin to pass.
-constexpr float kLeastContext = 1.7F;
+// In face sides.
+constexpr double kSkinContext = 0.7;
 constexpr double kColourContext = 2;
-constexpr double kLightContext = 4;
-// In grey levels: what rounding and JPEG leave in a tinted picture.
-constexpr double kMostMonochromeResidual = 1.3;
+constexpr double kSceneContext = 4;
+
+// Log odds. In a sound picture, live faces have about 4 and hardly ever under -1; prints have -6 or
+// less. A poor picture brings both toward 0.
+constexpr double kLeastLiveOdds = -0.5;
+constexpr double kSurelyLiveOdds = 2;
+constexpr double kSurelyPrintOdds = -6;
+constexpr double kLeastProbability = 1e-6;
+
+// A print's edge is lost where both the paper and what is behind it burn out. So the more of the
+// surround is white, beyond what a window or a lamp takes up, the surer the networks must be.
+constexpr double kUsualBurntShare = 0.15;
+constexpr double kOddsPerBurntShare = 8;
+constexpr int kBurntLevel = 248;
+// Noise hides the paper's own grain.
+constexpr double kOddsForNoise = 1.25;
+
+// Faults that are no reason to refuse a frame, but explain why a live face failed.
+constexpr float kNarrowestFace = 0.8F;
+constexpr float kWidestFace = 1.2F;
+constexpr float kBurntFace = 0.2F;
+constexpr float kSoftFace = 0.8F;
+constexpr float kNoisyFace = 0.035F;
+constexpr float kDimContrast = 40;
+constexpr float kNarrowContext = 2;
+
+double BurntShare(const cv::Mat& bgr) {
+  cv::Mat burnt;
+  cv::inRange(bgr, cv::Scalar::all(kBurntLevel), cv::Scalar::all(255), burnt);
+  return static_cast<double>(cv::countNonZero(burnt)) / burnt.total();
+}
+
+// The eyes' distance over that from the eyes to the mouth: about 1.
+float WidthOverHeight(const Landmarks& at) {
+  const cv::Point2f down = (at[kLeftMouth] + at[kRightMouth] - at[kLeftEye] - at[kRightEye]) / 2;
+  return static_cast<float>(cv::norm(at[kRightEye] - at[kLeftEye]) / cv::norm(down));
+}
+
+Refusal WhyItFailed(double odds, double burnt, cv::Size picture, const Face& face,
+                    const Quality& quality) {
+  // A turned head is narrower too. Either can make a live face look surely printed.
+  const float shape = WidthOverHeight(face.landmarks);
+  if (shape < kNarrowestFace || shape > kWidestFace) {
+    return quality.turn > kEnrolmentLimits.most_turn ? Refusal::kTurned : Refusal::kStretched;
+  }
+  if (odds < kSurelyPrintOdds) return Refusal::kSpoofSuspected;
+  if (burnt > kUsualBurntShare || quality.white > kBurntFace) return Refusal::kTooBright;
+  if (quality.noise > kNoisyFace || quality.contrast < kDimContrast) return Refusal::kTooDark;
+  if (std::min(picture.width, picture.height) < kNarrowContext * quality.side)
+    return Refusal::kTightCrop;
+  return quality.sharpness < kSoftFace ? Refusal::kBlurred : Refusal::kSpoofSuspected;
+}
 
 }  // namespace
-
-cv::Rect ContextSquare(const cv::Rect2f& box, double context, cv::Size image) {
-  const int side =
-      std::clamp(cvRound(SideOf(box) * context), 1, std::min(image.width, image.height));
-  const cv::Point corner = BoxAround(CentreOf(box), cv::Size2f(side, side)).tl();
-  return {std::clamp(corner.x, 0, image.width - side), std::clamp(corner.y, 0, image.height - side),
-          side, side};
-}
-
-// Fits both chroma channels as cubics in the luma, and looks at what is left over.
-bool IsMonochrome(const cv::Mat& bgr) {
-  constexpr int kSide = 24;  // Averaging down to this removes a sensor's colour noise.
-  cv::Mat3b samples;
-  cv::cvtColor(Resized(bgr, {kSide, kSide}), samples, cv::COLOR_BGR2YCrCb);
-  cv::Mat1d powers(kSide * kSide, 4);
-  cv::Mat1d chroma(kSide * kSide, 2);
-  for (int i = 0; i < powers.rows; ++i) {
-    const cv::Vec3b& sample = samples(i / kSide, i % kSide);
-    const double luma = sample[0] / 128.0 - 1;
-    powers(i, 0) = 1;
-    for (int k = 1; k < powers.cols; ++k) powers(i, k) = powers(i, k - 1) * luma;
-    chroma(i, 0) = sample[1];
-    chroma(i, 1) = sample[2];
-  }
-  cv::Mat1d tint;
-  cv::solve(powers, chroma, tint, cv::DECOMP_SVD | cv::DECOMP_NORMAL);
-  return cv::norm(powers * tint, chroma) / kSide <= kMostMonochromeResidual;
-}
-
-Refusal WhyLivenessCannotBeChecked(const cv::Mat& bgr, const Face& face) {
-  if (IsMonochrome(bgr(ContextSquare(face.box, kColourContext, bgr.size())))) {
-    return Refusal::kGreyImage;
-  }
-  if (std::min(bgr.cols, bgr.rows) < kLeastContext * SideOf(face.box)) return Refusal::kTightCrop;
-  return Refusal::kNone;
-}
 
 absl::StatusOr<std::shared_ptr<const LivenessJudge>> LivenessJudge::Load(
     std::span<const Manifest> manifests, Networks& networks) {
@@ -76,27 +91,62 @@ absl::StatusOr<std::shared_ptr<const LivenessJudge>> LivenessJudge::Load(
   return judge;
 }
 
-absl::StatusOr<bool> LivenessJudge::IsLive(const cv::Mat& bgr, const Face& face) const {
-  // Sampled without averaging, as in training: the networks read the texture that this keeps.
-  const auto sample = [&](double context, cv::Size size) {
-    cv::Mat square;
-    cv::resize(bgr(ContextSquare(face.box, context, bgr.size())), square, size);
-    return Turned(square, QuarterTurnsToUpright(face.landmarks));
-  };
-  // The networks lean on colour: left in a lamp's warm light, most prints pass.
-  const cv::Scalar gains = DaylightGains(sample(kLightContext, {48, 48}));
+absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
+                                              const Quality& quality) const {
+  const cv::Rect inside_bars = WithoutBlackBars(bgr, face.box);
+  const cv::Mat picture = bgr(inside_bars);
+  face = SimilarityThrough(inside_bars.tl(), {}, 1)(face);
+
+  const cv::Rect near_face = ContextSquare(face.box, kColourContext, picture.size());
+  const ColourRange range = ColourRangeOf(picture(near_face & cv::Rect({}, picture.size())));
+  if (range == ColourRange::kNone) return Liveness{.refusal = Refusal::kGreyImage};
+  if (range == ColourRange::kScrambled) return Liveness{.refusal = Refusal::kWrongColours};
+  if (!HasRoomAround(face.box, picture.size())) return Liveness{.refusal = Refusal::kTightCrop};
+  const cv::Mat scene = SampleAround(picture, face.box, kSceneContext, 48);
+  const FaceColours colours{cv::mean(SampleAround(picture, face.box, kSkinContext, 24)),
+                            cv::mean(scene)};
 
   // All are taken first, because a network pushes the frame out of the cache.
   std::vector<cv::Mat> squares;
   for (const auto& [network, context] : views_) {
-    cv::multiply(sample(context, network->InputSize()), gains, squares.emplace_back());
+    squares.push_back(Turned(SampleAround(picture, face.box, context, network->InputSize().width),
+                             QuarterTurnsToUpright(face.landmarks)));
   }
-  float sum = 0;
+  const double burnt = BurntShare(squares[0]);
+  const double least_odds = kLeastLiveOdds +
+                            kOddsPerBurntShare * std::max(burnt - kUsualBurntShare, 0.0) +
+                            (quality.noise > kNoisyFace ? kOddsForNoise : 0);
+  const int highlight = Levels(scene).Percentile(0.99);
+  ASSIGN_OR_RETURN(double odds, LogOdds(squares, Daylight(colours, highlight)));
+
+  // With red and blue swapped, the networks pass live faces and many prints. So unless the colours
+  // are plainly right, the face must pass either way round.
+  if (odds > least_odds && (odds < kSurelyLiveOdds || !IsPlainlySkin(colours))) {
+    for (cv::Mat& square : squares) cv::cvtColor(square, square, cv::COLOR_BGR2RGB);
+    ASSIGN_OR_RETURN(const double swapped,
+                     LogOdds(squares, Daylight(WithRedAndBlueSwapped(colours), highlight)));
+    odds = std::min(odds, swapped);
+  }
+  // Some prints come out blue. But if the networks are not sure of that, the camera is to blame.
+  if (!CouldBeSkin(colours) && odds >= kSurelyPrintOdds) {
+    return Liveness{.refusal = Refusal::kWrongColours};
+  }
+  if (odds > least_odds) return Liveness{.checked = true, .refusal = Refusal::kNone};
+  return Liveness{.checked = true,
+                  .refusal = WhyItFailed(odds, burnt, picture.size(), face, quality)};
+}
+
+absl::StatusOr<double> LivenessJudge::LogOdds(std::span<const cv::Mat> squares,
+                                              const Daylight& daylight) const {
+  double sum = 0;
   for (size_t i = 0; i < views_.size(); ++i) {
-    ASSIGN_OR_RETURN(const Network::Outputs outputs, views_[i].network->Run(squares[i]));
-    sum += outputs[0][kLiveClass];
+    ASSIGN_OR_RETURN(const Network::Outputs outputs,
+                     views_[i].network->Run(daylight.Relit(squares[i])));
+    const double live =
+        std::clamp<double>(outputs[0][kLiveClass], kLeastProbability, 1 - kLeastProbability);
+    sum += std::log(live / (1 - live));
   }
-  return sum / views_.size() > kLeastLiveProbability;
+  return sum / views_.size();
 }
 
 }  // namespace lintel

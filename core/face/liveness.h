@@ -8,19 +8,20 @@
 #include <vector>
 
 #include "core/base/types.h"
+#include "core/face/colour.h"
 #include "core/face/face.h"
+#include "core/face/quality.h"
 #include "core/inference/network.h"
 
 namespace lintel {
 
-// The square `context` times the face's side around it, shrunk and shifted to fit the image.
-cv::Rect ContextSquare(const cv::Rect2f& box, double context, cv::Size image);
-
-// Whether a picture's colour follows from its brightness alone: grey, sepia or tinted infrared.
-bool IsMonochrome(const cv::Mat& bgr);
-
-// kGreyImage or kTightCrop if the liveness networks' answer would mean nothing, else kNone.
-Refusal WhyLivenessCannotBeChecked(const cv::Mat& bgr, const Face& face);
+struct Liveness {
+  // Whether the networks' answer counted. If not, `refusal` says why their answer means nothing.
+  bool checked = false;
+  // kNone for a live face. One that fails is kSpoofSuspected, unless a fault of the picture would
+  // make a live face fail like that: then it is the fault.
+  Refusal refusal = Refusal::kSpoofSuspected;
+};
 
 // Tells a live face from a print, in one colour frame. docs/liveness.md has its limits.
 // Thread-safe.
@@ -29,13 +30,17 @@ class LivenessJudge {
   static absl::StatusOr<std::shared_ptr<const LivenessJudge>> Load(
       std::span<const Manifest> manifests, Networks& networks);
 
-  absl::StatusOr<bool> IsLive(const cv::Mat& bgr, const Face& face) const;
+  absl::StatusOr<Liveness> Check(const cv::Mat& bgr, Face face, const Quality& quality) const;
 
  private:
   struct View {
     std::shared_ptr<const Network> network;
     double context = 0;
   };
+
+  // The log of the odds that the face is live, as the mean over the views. One square for each.
+  absl::StatusOr<double> LogOdds(std::span<const cv::Mat> squares, const Daylight& daylight) const;
+
   std::vector<View> views_;
 };
 

@@ -3,7 +3,9 @@
 #include <opencv2/imgproc.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <vector>
 
 #include "core/face/align.h"
 #include "core/face/light.h"
@@ -14,13 +16,12 @@ namespace {
 constexpr int kInnerFaceSide = 64;
 constexpr float kInnerEyeDistance = 38;
 constexpr float kInnerEyeRow = 14;
+constexpr std::array kEyeColumns = {13, 51};
 
 // Grey levels.
 constexpr int kWhite = 250;
 constexpr double kBurntOut = 210;
-constexpr float kDeepShadow = 40;
 
-constexpr float kLeastBareLowerDetail = 0.4F;
 constexpr float kLeastEdgeMargin = 0.08F;  // In eye distances.
 constexpr double kAgainstZeroDivision = 1e-3;
 
@@ -56,6 +57,114 @@ float Sharpness(const cv::Mat& fine) {
                 Frequency(fine, {1, 1}) / 0.36, Frequency(fine, {1, -1}) / 0.36}));
 }
 
+// The value that this share of `values` do not exceed.
+float Quantile(std::vector<float> values, double share) {
+  const auto nth = values.begin() + static_cast<int>(share * (values.size() - 1));
+  std::ranges::nth_element(values, nth);
+  return *nth;
+}
+
+// A face of 25 pixels has nothing finer than 0.15 cycles for each pixel of the inner face.
+float Resolution(const cv::Mat1f& levels) {
+  static const cv::Mat window = [] {
+    cv::Mat root;
+    cv::createHanningWindow(root, {kInnerFaceSide, kInnerFaceSide}, CV_32F);
+    return cv::Mat(root.mul(root));
+  }();
+  cv::Mat2f spectrum;
+  cv::dft(cv::Mat(levels - cv::mean(levels)).mul(window), spectrum, cv::DFT_COMPLEX_OUTPUT);
+  constexpr int kReach = kInnerFaceSide / 4;
+  double fine = 0;
+  double coarse = 1;
+  for (int y = -kReach; y <= kReach; ++y) {
+    for (int x = -kReach; x <= kReach; ++x) {
+      const cv::Vec2f wave =
+          spectrum((y + kInnerFaceSide) % kInnerFaceSide, (x + kInnerFaceSide) % kInnerFaceSide);
+      const double cycles = std::sqrt(x * x + y * y) / kInnerFaceSide;
+      if (cycles > 0.16 && cycles < 0.24) fine += wave.dot(wave);
+      if (cycles > 0.06 && cycles < 0.12) coarse += wave.dot(wave);
+    }
+  }
+  return static_cast<float>(std::sqrt(fine / coarse));
+}
+
+float ClippedShare(const cv::Mat& bgr) {
+  cv::Mat unclipped;
+  cv::inRange(bgr, cv::Scalar::all(0), cv::Scalar::all(kWhite - 1), unclipped);
+  return 1 - static_cast<float>(cv::countNonZero(unclipped)) / unclipped.total();
+}
+
+// In a photo, each column of pixels has about as much edge as its neighbours.
+double ColumnRoughness(const cv::Mat& grey) {
+  cv::Mat steps;
+  cv::absdiff(grey.colRange(1, grey.cols), grey.colRange(0, grey.cols - 1), steps);
+  cv::Mat1f edges;
+  cv::reduce(steps, edges, 0, cv::REDUCE_SUM, CV_32F);
+  double roughness = 0;
+  for (int x = 1; x + 1 < edges.cols; ++x) {
+    roughness += std::abs(edges(x) - (edges(x - 1) + edges(x + 1)) / 2);
+  }
+  return roughness / (cv::sum(edges)[0] + 1);
+}
+
+// The middle of the face in the image's own pixels, since turning it upright would smear blocks and
+// noise. Those of a large face are too fine to matter, and are averaged away.
+cv::Mat UnturnedMiddle(const cv::Mat& bgr, const cv::Rect2f& box) {
+  constexpr int kMostSide = 160;
+  const cv::Rect middle =
+      cv::Rect(BoxAround(CentreOf(box), box.size() * 0.7F)) & cv::Rect({}, bgr.size());
+  if (std::min(middle.width, middle.height) < 2) return cv::Mat::zeros(2, 2, CV_8U);
+  cv::Size size = middle.size();
+  while (std::min(size.width, size.height) > kMostSide) size /= 2;
+  cv::Mat grey;
+  cv::cvtColor(Resized(bgr(middle), size), grey, cv::COLOR_BGR2GRAY);
+  return grey;
+}
+
+// In grey levels. Immerkaer's kernel cancels smooth shading and straight edges, and its median
+// response to noise is 4.05 deviations.
+float Noise(const cv::Mat& grey) {
+  const cv::Matx13f second_difference(1, -2, 1);
+  cv::Mat response;
+  cv::sepFilter2D(grey, response, CV_16S, second_difference, second_difference);
+  cv::convertScaleAbs(response, response);
+  return Levels(response, 2).Percentile(0.5) / 4.05F;
+}
+
+// The square is about what an embedder sees. Where it is black, it is the same for everybody.
+float Cropped(const Similarity& view, cv::Size image) {
+  const float side = 3.2F * kInnerEyeDistance / view.Scale();
+  const cv::Point2f centre = view.Inverse()(cv::Point2f(kInnerFaceSide / 2.0F, kInnerEyeRow + 5));
+  return 1 - VisiblePart(BoxAround(centre, {side, side}), image).area() / (side * side);
+}
+
+// Shadow and glare are smooth in a photo too, so only skin between those counts.
+float Texture(const cv::Mat1f& levels, const cv::Mat& fine, double shadow) {
+  const cv::Mat1f detail = cv::abs(Smoothed(levels, 0.7) - fine);
+  std::vector<float> skin;
+  for (int i = 0; i < static_cast<int>(levels.total()); ++i) {
+    if (levels(i) > shadow && levels(i) < kWhite) skin.push_back(detail(i));
+  }
+  if (skin.size() < levels.total() / 8) return 1;
+  constexpr float kLostInRounding = 0.04F;  // It is most of a dim face's texture.
+  return (Quantile(skin, 0.5) + kLostInRounding) /
+         (Quantile(detail.reshape(1, 1), 0.9) + kLostInRounding);
+}
+
+// A closing fills in any dark band that is thinner than its kernel. What it adds is the band.
+float Rims(const cv::Mat& grey) {
+  cv::Mat closed;
+  cv::morphologyEx(grey, closed, cv::MORPH_CLOSE, cv::Mat::ones(13, 1, CV_8U));
+  cv::Mat darkening;
+  cv::divide(closed - grey, cv::Mat1f(closed) + 10, darkening, 1, CV_32F);
+  const cv::Range under_eyes(19, 38);
+  cv::Mat1f darkest;
+  cv::reduce(Smoothed(darkening.rowRange(under_eyes), 1), darkest, 0, cv::REDUCE_MAX);
+  // A wrinkle or a shadow is short, or under one eye only.
+  const auto along = [&](int x) { return Quantile(darkest.colRange(x - 9, x + 10), 0.25); };
+  return std::min(along(kEyeColumns[0]), along(kEyeColumns[1]));
+}
+
 // The grey that haze or a lens's flare has added to the whole face, in which nothing is then dark.
 double Veil(const Levels& face) {
   constexpr double kUsualDarkest = 0.4;  // Of the highlight, at most.
@@ -64,20 +173,22 @@ double Veil(const Levels& face) {
 }
 
 // Dividing by the brightness of the cheek below tells a dark lens from light that comes from one
-// side. An eye beside a burnt-out cheek may be burnt out too, and is not counted.
-float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse, double veil) {
+// side. An eye beside a cheek in glare may be lost in it too, and is not counted.
+float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse, const Levels& face) {
+  const double veil = Veil(face);
+  const double glare = std::min(kBurntOut, 0.93 * face.Percentile(0.95));
   cv::Mat across;
   cv::Mat down;
   const cv::Mat detail = fine - coarse;
   double least = 1;
-  for (const int x : {13, 51}) {
+  for (const int x : kEyeColumns) {
     const cv::Rect eye(x - 5, 12, 11, 5);
     const double cheek = cv::mean(coarse({x - 6, 28, 12, 10}))[0];
-    if (std::min(cheek, cv::mean(fine(eye))[0]) > kBurntOut) continue;
+    if (std::min(cheek, cv::mean(fine(eye))[0]) > glare) continue;
     cv::Sobel(detail(eye), across, CV_32F, 1, 0);
     cv::Sobel(detail(eye), down, CV_32F, 0, 1);
     cv::magnitude(across, down, across);
-    least = std::min(least, cv::mean(across)[0] / (std::max(cheek - veil, 0.0) + 10));
+    least = std::min(least, cv::mean(across)[0] / (std::max(cheek - veil, 0.0) + 4));
   }
   return static_cast<float>(least);
 }
@@ -111,40 +222,41 @@ bool IsCutOff(const Landmarks& landmarks, float eye_distance, cv::Size image) {
 Quality MeasureQuality(const cv::Mat& bgr, const Face& face) {
   const Similarity view = FitSimilarity(
       face.landmarks, FrontalLandmarks({kInnerFaceSide / 2.0F, kInnerEyeRow}, kInnerEyeDistance));
+  const cv::Mat inner = Warp(bgr, view, {kInnerFaceSide, kInnerFaceSide}, cv::BORDER_REPLICATE);
   cv::Mat grey;
-  cv::cvtColor(Warp(bgr, view, {kInnerFaceSide, kInnerFaceSide}, cv::BORDER_REPLICATE), grey,
-               cv::COLOR_BGR2GRAY);
+  cv::cvtColor(inner, grey, cv::COLOR_BGR2GRAY);
+  const float white = static_cast<float>(cv::countNonZero(grey >= kWhite)) / grey.total();
   const Levels histogram(grey);
   const cv::Mat1f levels = grey;
   // Even the fine image is smoothed, or a sensor's noise would pass for detail.
   const cv::Mat fine = Smoothed(levels, 1.1);
   const cv::Mat coarse = Smoothed(levels, 3);
+  const cv::Mat middle = UnturnedMiddle(bgr, face.box);
+  const Face upright = view(face);
+  const auto darkest = static_cast<float>(histogram.Percentile(0.02));
+  // A dark beard or mask is no shadow, so the upper half may speak for the whole.
+  const int median = std::max(histogram.Percentile(0.5),
+                              Levels(grey.rowRange(0, kInnerFaceSide / 2)).Percentile(0.5));
+  const float contrast = histogram.Percentile(0.95) - darkest;
   return {.side = SideOf(face.box),
-          .highlight = static_cast<float>(histogram.Percentile(0.95)),
-          .median = static_cast<float>(histogram.Percentile(0.5)),
-          .white = static_cast<float>(cv::countNonZero(grey >= kWhite)) / grey.total(),
+          .contrast = contrast,
+          .shade = (median - darkest) / (contrast + 1),
+          .haze = darkest / (darkest + contrast + 1),
+          .noise = Noise(middle) / (contrast + 1),
+          .white = white,
+          .clipped = ClippedShare(inner) - white,
           .sharpness = Sharpness(fine),
-          .turn = Turn(view(face).landmarks),
-          .eye_detail = EyeDetail(fine, coarse, Veil(histogram)),
+          .resolution = Resolution(levels),
+          .blockiness =
+              static_cast<float>(std::min(ColumnRoughness(middle), ColumnRoughness(middle.t()))),
+          .texture = Texture(levels, fine, darkest + contrast / 3),
+          .turn = Turn(upright.landmarks),
+          .eye_detail = EyeDetail(fine, coarse, histogram),
           .lower_detail = LowerDetail(fine, coarse),
+          .rims = Rims(grey),
+          .cropped = Cropped(view, bgr.size()),
+          .breadth = upright.box.width / upright.box.height,
           .cut_off = IsCutOff(face.landmarks, kInnerEyeDistance / view.Scale(), bgr.size())};
 }
-
-Refusal FirstFault(const Quality& quality, const QualityLimits& limits) {
-  if (quality.side < limits.least_side) return Refusal::kFaceTooSmall;
-  if (quality.highlight < limits.least_highlight || quality.median < limits.least_median) {
-    return Refusal::kTooDark;
-  }
-  if (quality.white > limits.most_white) return Refusal::kTooBright;
-  if (quality.cut_off && limits.whole) return Refusal::kCutOff;
-  if (quality.turn > limits.most_turn) return Refusal::kTurned;
-  if (quality.sharpness < limits.least_sharpness) return Refusal::kBlurred;
-  if (quality.eye_detail < limits.least_eye_detail) {
-    return quality.median < kDeepShadow ? Refusal::kTooDark : Refusal::kCovered;
-  }
-  return Refusal::kNone;
-}
-
-bool MayBeCovered(const Quality& quality) { return quality.lower_detail < kLeastBareLowerDetail; }
 
 }  // namespace lintel

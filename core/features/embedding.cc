@@ -61,11 +61,11 @@ cv::Mat WithMaskPainted(const cv::Mat& crop, const Landmarks& at) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Embedding>> Embedding::Load(const Manifest& manifest,
-                                                                 Networks& networks) {
+                                                                 Networks& networks, bool lazy) {
   auto embedding = std::make_shared<Embedding>();
   const int side = manifest.input.side;
   ASSIGN_OR_RETURN(const Networks::List loaded,
-                   networks.Load(manifest, {{.input_size = {side, side}}}));
+                   networks.Load(manifest, {{.input_size = {side, side}, .lazy = lazy}}));
   embedding->network_ = loaded[0];
   std::ranges::transform(manifest.alignment, embedding->alignment_.begin(), [&](const auto& point) {
     return cv::Point2f(point[0] * side, point[1] * side);
@@ -93,11 +93,11 @@ absl::StatusOr<std::optional<Template>> Embedding::Extract(const cv::Mat& crop) 
   return std::move(features);
 }
 
-absl::StatusOr<bool> Embedding::IsCovered(const cv::Mat& crop, const Template& features) const {
+absl::StatusOr<double> Embedding::MaskedCosine(const cv::Mat& crop,
+                                               const Template& features) const {
   ASSIGN_OR_RETURN(const std::optional<Template> painted,
                    Extract(WithMaskPainted(crop, alignment_)));
-  return painted && std::inner_product(features.begin(), features.end(), painted->begin(), 0.0) >
-                        covered_cosine_;
+  return painted ? std::inner_product(features.begin(), features.end(), painted->begin(), 0.0) : 0;
 }
 
 }  // namespace lintel

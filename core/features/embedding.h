@@ -11,17 +11,21 @@ namespace lintel {
 // its manifest.
 class Embedding final : public Extractor {
  public:
+  // `lazy` is as in NetworkOptions.
   static absl::StatusOr<std::shared_ptr<const Embedding>> Load(const Manifest& manifest,
-                                                               Networks& networks);
+                                                               Networks& networks,
+                                                               bool lazy = false);
 
   cv::Mat Crop(const cv::Mat& bgr, const Landmarks& landmarks) const override;
   absl::StatusOr<std::optional<Template>> Extract(const cv::Mat& crop) const override;
   size_t Size() const override { return network_->OutputSize(0); }
   std::string Recipe() const override { return recipe_; }
 
-  // Whether the nose and mouth are hidden, in which case painting a mask over them changes the
-  // features little. `crop` is from Crop, and `features` are its own.
-  absl::StatusOr<bool> IsCovered(const cv::Mat& crop, const Template& features) const;
+  // The cosine between the face and itself with a mask painted on. If its nose and mouth are hidden
+  // already, that changes little, and the cosine is above covered_cosine(). `crop` is from Crop,
+  // and `features` are its own.
+  absl::StatusOr<double> MaskedCosine(const cv::Mat& crop, const Template& features) const;
+  double covered_cosine() const { return covered_cosine_; }
 
  private:
   std::shared_ptr<const Network> network_;

@@ -8,7 +8,16 @@ namespace lintel {
 inline constexpr size_t kMaxImageBytes = size_t{32} << 20;
 
 // kFile is any supported image file, recognised by its bytes. The others are bare 8-bit pixels.
-enum class PixelFormat { kFile = 0, kRgb = 1, kGrey = 2, kNv12 = 3 };
+enum class PixelFormat {
+  kFile = 0,
+  kRgb = 1,
+  kGrey = 2,
+  kNv12 = 3,
+  kBgr = 4,
+  kNv21 = 5,
+  kI420 = 6,
+  kYuyv = 7
+};
 
 // An image as a caller sent it. Does not own the bytes.
 struct ImageSource {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>
@@ -57,6 +58,7 @@ class JpegReader {
     info_.scale_num = ScaleInEighths(size);
     info_.scale_denom = 8;
     RETURN_IF_ERROR(Try([&] { jpeg_start_decompress(&info_); }));
+    if (ran_out_ && !HasEveryScan()) return Damaged("JPEG", "it ends before its last scan");
     cv::Mat pixels(static_cast<int>(info_.output_height), static_cast<int>(info_.output_width),
                    CV_8UC(info_.output_components));
     RETURN_IF_ERROR(Try([&] {
@@ -77,6 +79,19 @@ class JpegReader {
     if (setjmp(on_error_) != 0) return Failure();
     calls();
     return absl::OkStatus();
+  }
+
+  // A file in several scans has been read to its end by now. Within a scan, libjpeg itself notices
+  // missing data.
+  bool HasEveryScan() const {
+    for (int component = 0; component < info_.num_components; ++component) {
+      if (info_.comp_info[component].quant_table == nullptr) return false;  // It was in no scan.
+      const auto is_whole = [](int missing_bits) { return missing_bits == 0; };
+      if (info_.progressive_mode && !std::ranges::all_of(info_.coef_bits[component], is_whole)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   absl::Status Failure() {
@@ -104,6 +119,10 @@ class JpegReader {
   // and lose nothing.
   static void OnMessage(j_common_ptr info, int level) {
     const int code = info->err->msg_code;
+    if (code == JWRN_JPEG_EOF) {  // Some cameras leave out the end marker, and nothing else.
+      static_cast<JpegReader*>(info->client_data)->ran_out_ = true;
+      return;
+    }
     const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
                           code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
     if (level < 0 && !harmless) Fail(info);
@@ -146,6 +165,7 @@ class JpegReader {
   jpeg_progress_mgr progress_{};
   std::jmp_buf on_error_{};
   std::optional<int> orientation_;
+  bool ran_out_ = false;
 };
 
 }  // namespace

@@ -15,8 +15,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr double kUsualCoveredCosine = 0.86;
-
 std::string Sha256Hex(std::string_view bytes) {
   std::array<unsigned char, crypto_hash_sha256_BYTES> digest{};
   crypto_hash_sha256(digest.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
@@ -62,13 +60,15 @@ void ParseEmbedder(const Json& json, Manifest& manifest) {
   }
   Require(manifest.alignment[0][0] < manifest.alignment[1][0],
           "alignment starts with the eye on the image's left");
-  manifest.covered_cosine = json.value("covered_cosine", kUsualCoveredCosine);
-  json.at("calibration").get_to(manifest.calibration);
+  manifest.covered_cosine = json.value("covered_cosine", 1.0);
+  manifest.calibration = json.value("calibration", manifest.calibration);
+  manifest.advice = json.value("advice", "");
 }
 
 Manifest ParseManifest(const std::filesystem::path& path) {
   const Json json = ParseJsonFile(path);
   Manifest manifest{.name = path.stem(), .files = ParseFiles(json.at("files"), path.parent_path())};
+  for (const ModelFile& file : manifest.files) manifest.source_hashes.push_back(file.sha256);
   if (json.contains("convert")) {
     // Set-up made a graph from the makers' file, and left the graph's hashes in a receipt.
     const Json receipt = ParseJsonFile(path.parent_path() / (manifest.name + ".receipt"));
@@ -126,7 +126,7 @@ std::string Fingerprint(const Manifest& manifest) {
   const InputConvention& input = manifest.input;
   std::string all = fmt::format("{} {} {} {}", input.side, input.rgb, input.mean, input.deviation);
   for (const auto& [x, y] : manifest.alignment) all += fmt::format(" {} {}", x, y);
-  for (const ModelFile& file : manifest.files) all += " " + file.sha256;
+  for (const std::string& hash : manifest.source_hashes) all += " " + hash;
   return Sha256Hex(all).substr(0, 16);
 }
 

@@ -31,12 +31,16 @@ struct Manifest {
   std::string name;  // The file's name without ".json".
   ModelRole role = ModelRole::kEmbedder;
   std::vector<ModelFile> files;  // An ONNX file, or OpenVINO's .xml and then its .bin.
+  // The hashes of the makers' own files, which are the same on every machine. Those in `files`
+  // are not, if set-up converted them.
+  std::vector<std::string> source_hashes;
   InputConvention input;
 
   // Embedders.
   std::array<std::array<double, 2>, 5> alignment{};  // Landmarks, in fractions of the side.
-  double covered_cosine = 0;                         // See Embedding::IsCovered.
-  std::map<std::string, double> calibration;
+  double covered_cosine = 0;                         // See Embedding::MaskedCosine.
+  std::map<std::string, double> calibration;         // Empty until it has been calibrated.
+  std::string advice;                                // For its galleries' descriptions.
 
   // Liveness models: the side of the square that they look at, in face sides.
   double context = 0;
@@ -50,7 +54,8 @@ absl::StatusOr<Manifest> ReadManifest(const std::filesystem::path& path);
 // The file's bytes, if their hash is the expected one.
 absl::StatusOr<std::string> ReadModelFile(std::string_view model, const ModelFile& file);
 
-// Changes with whatever changes an embedder's output: its files, input convention and alignment.
+// Changes with whatever changes an embedder's output: its makers' files, input convention and
+// alignment.
 std::string Fingerprint(const Manifest& manifest);
 
 }  // namespace lintel

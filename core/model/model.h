@@ -20,6 +20,8 @@ struct Query {
   Number claimed = 0;
   // How many candidates the caller wants to see. It never changes the first two.
   size_t candidates = 2;
+  // How poor the newest probe's picture is; see core/face/gates.h.
+  double degradation = 0;
 };
 
 struct Candidate {

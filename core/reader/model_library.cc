@@ -7,23 +7,23 @@
 #include <algorithm>
 #include <array>
 #include <future>
+#include <map>
 #include <set>
 
 #include "core/features/classic_extractor.h"
 #include "core/features/embedding.h"
-#include "core/inference/manifest.h"
 #include "core/reader/pipeline.h"
 
 namespace lintel {
 
 struct LoadedEmbedder {
   std::shared_ptr<const Embedding> embedding;
-  std::map<std::string, double> calibration;
+  Manifest manifest;
 };
 
 namespace {
 
-// The code knows these by name. Every other manifest in the folder is an embedder's.
+// The code knows these by name, and takes any number of embedders.
 constexpr const char* kDetectorName = "yunet";
 constexpr std::array kLivenessNames = {"minifasnet-v2", "minifasnet-v1se"};
 
@@ -52,16 +52,19 @@ absl::StatusOr<std::shared_ptr<const LivenessJudge>> LoadLiveness(
 absl::StatusOr<LoadedEmbedder> LoadEmbedder(const std::filesystem::path& folder,
                                             const std::string& name, Networks& networks) {
   ASSIGN_OR_RETURN(const Manifest manifest, ManifestFor(folder, name, ModelRole::kEmbedder));
-  ASSIGN_OR_RETURN(auto embedding, Embedding::Load(manifest, networks));
-  return LoadedEmbedder{std::move(embedding), manifest.calibration};
+  const bool lazy = name != kDefaultEmbedder;  // Most sites have no use for the others.
+  ASSIGN_OR_RETURN(auto embedding, Embedding::Load(manifest, networks, lazy));
+  return LoadedEmbedder{std::move(embedding), manifest};
 }
 
-// Always holds the default, so that its absence is reported.
+// With the default and any manifest that cannot be read, so that their faults are reported.
 std::set<std::string> EmbedderNames(const std::filesystem::path& folder) {
   std::set<std::string> names = {kDefaultEmbedder};
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
-    if (entry.path().extension() == ".json") names.insert(entry.path().stem());
+    if (entry.path().extension() != ".json") continue;
+    const absl::StatusOr<Manifest> manifest = ReadManifest(entry.path());
+    if (!manifest.ok() || manifest->role == ModelRole::kEmbedder) names.insert(entry.path().stem());
   }
   names.erase(kDetectorName);
   for (const char* name : kLivenessNames) names.erase(name);
@@ -132,13 +135,13 @@ absl::StatusOr<std::shared_ptr<const Reader>> ModelLibrary::MakeReader(
 
   if (options.input == Input::kAligned) return MakeAlignedReader(extractor);
   ASSIGN_OR_RETURN(auto finder, models_->finder);
-  return MakePhotoReader(extractor, {std::move(finder), models_->liveness, embedding});
+  return MakePhotoReader(extractor,
+                         {std::move(finder), models_->liveness, embedding, options.refuse_covered});
 }
 
-absl::StatusOr<std::map<std::string, double>> ModelLibrary::Calibration(
-    const std::string& embedder) const {
+absl::StatusOr<Manifest> ModelLibrary::EmbedderManifest(const std::string& embedder) const {
   ASSIGN_OR_RETURN(const LoadedEmbedder found, models_->FindEmbedder(embedder));
-  return found.calibration;
+  return found.manifest;
 }
 
 }  // namespace lintel

@@ -1,21 +1,22 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "core/inference/manifest.h"
 #include "core/reader/reader.h"
 
 namespace lintel {
 
-inline constexpr const char* kDefaultEmbedder = "intel-0095";
+inline constexpr const char* kDefaultEmbedder = "espressif-mbf";
 
 struct ReaderOptions {
   Features features = Features::kEmbedding;
   Input input = Input::kPhoto;
   std::string embedder = kDefaultEmbedder;  // For Features::kEmbedding only.
+  bool refuse_covered = true;               // False while that check is being calibrated.
 };
 
 // The neural models in one folder of manifests and weights, loaded and warmed. Thread-safe.
@@ -39,8 +40,7 @@ class ModelLibrary {
   // the liveness models a reader is made all the same, and gives that error for kLiveProbe.
   absl::StatusOr<std::shared_ptr<const Reader>> MakeReader(const ReaderOptions& options) const;
 
-  // The "calibration" object of an embedder's manifest: the constants of its decision rule.
-  absl::StatusOr<std::map<std::string, double>> Calibration(const std::string& embedder) const;
+  absl::StatusOr<Manifest> EmbedderManifest(const std::string& embedder) const;
 
  private:
   struct Models;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/face/choose.h"
-#include "core/face/quality.h"
+#include "core/face/gates.h"
 #include "core/image/decode.h"
 
 namespace lintel {
@@ -129,41 +129,50 @@ class PhotoReader final : public DecodingReader {
       reading.box = BoxAsSent(*face, image);
       quality = MeasureQuality(image.bgr, *face);
       reading.flaw = FirstFault(quality, kEnrolmentLimits);
+      reading.degradation = Degradation(quality);
     }
 
     // Quality comes first, because "come closer" helps a member where "not live" does not.
     Refusal refusal = QualityFault(quality, purpose);
     if (refusal == Refusal::kNone && purpose == Purpose::kLiveProbe) {
-      ASSIGN_OR_RETURN(refusal, CheckLiveness(image.bgr, *face, reading));
+      const StageTimer timer(reading.times.liveness);
+      ASSIGN_OR_RETURN(const Liveness liveness,
+                       (*models_.liveness)->Check(image.bgr, *face, quality));
+      refusal = liveness.refusal;
+      reading.liveness_checked = liveness.checked;
+      reading.live = refusal == Refusal::kNone;
     }
-    if (refusal != Refusal::kNone) return refusal;
+    // A plain mask is as smooth as a drawing, and the more helpful reason.
+    if (refusal == Refusal::kNotAPhoto && MayBeCovered(quality)) {
+      ASSIGN_OR_RETURN(const bool covered, IsCovered(image.bgr, *face, reading));
+      if (covered) return Refusal::kCovered;
+    }
+    if (refusal != Refusal::kNone && !reading.liveness_checked) return refusal;
 
     const StageTimer timer(reading.times.embed);
-    ASSIGN_OR_RETURN(refusal, Extract(extractor().Crop(image.bgr, face->landmarks), reading));
-    if (refusal != Refusal::kNone || !WorthCheckingCover(quality, purpose)) return refusal;
-    ASSIGN_OR_RETURN(const bool covered, IsCovered(image.bgr, *face, reading.features));
+    ASSIGN_OR_RETURN(const Refusal flat,
+                     Extract(extractor().Crop(image.bgr, face->landmarks), reading));
+    if (refusal != Refusal::kNone) {
+      reading.suspect = std::move(reading.features);
+      return refusal;
+    }
+    if (flat != Refusal::kNone || !WorthCheckingCover(quality, purpose)) return flat;
+    ASSIGN_OR_RETURN(const bool covered, IsCovered(image.bgr, *face, reading));
     return covered ? Refusal::kCovered : Refusal::kNone;
   }
 
-  absl::StatusOr<bool> IsCovered(const cv::Mat& bgr, const Face& face,
-                                 const Template& features) const {
+  absl::StatusOr<bool> IsCovered(const cv::Mat& bgr, const Face& face, Reading& reading) const {
     const Embedding* judge = models_.cover_judge.get();
     if (judge == nullptr) return false;
     const cv::Mat crop = judge->Crop(bgr, face.landmarks);
-    if (judge == &extractor()) return judge->IsCovered(crop, features);
-    ASSIGN_OR_RETURN(const std::optional<Template> embedding, judge->Extract(crop));
+    std::optional<Template> embedding = reading.features;
+    if (judge != &extractor() || reading.features.empty()) {
+      ASSIGN_OR_RETURN(embedding, judge->Extract(crop));
+    }
     if (!embedding) return false;
-    return judge->IsCovered(crop, *embedding);
-  }
-
-  absl::StatusOr<Refusal> CheckLiveness(const cv::Mat& bgr, const Face& face,
-                                        Reading& reading) const {
-    const StageTimer timer(reading.times.liveness);
-    if (const Refusal why = WhyLivenessCannotBeChecked(bgr, face); why != Refusal::kNone)
-      return why;
-    ASSIGN_OR_RETURN(const bool live, (*models_.liveness)->IsLive(bgr, face));
-    reading.liveness_checked = true;
-    return live ? Refusal::kNone : Refusal::kSpoofSuspected;
+    ASSIGN_OR_RETURN(const double cosine, judge->MaskedCosine(crop, *embedding));
+    reading.masked_cosine = cosine;
+    return models_.refuse_covered && cosine > judge->covered_cosine();
   }
 
   const PhotoModels models_;

@@ -31,8 +31,13 @@ struct Reading {
   Refusal refusal = Refusal::kNone;
   Template features;  // Finite, and present exactly when there is no refusal.
   std::optional<Box> box;
-  Refusal flaw = Refusal::kNone;  // Why the quality gate would refuse it for enrolment.
-  bool liveness_checked = false;  // The liveness model ran, whatever it said.
+  Refusal flaw = Refusal::kNone;        // Why the quality gate would refuse it for enrolment.
+  double degradation = 0;               // See Degradation, in gates.h.
+  std::optional<double> masked_cosine;  // Embedding::MaskedCosine, if a mask was looked for.
+  bool liveness_checked = false;        // The liveness model ran, whatever it said.
+  bool live = false;                    // It ran, and the face passed.
+  // The features of a face that it failed: to know that face again, and never to match it.
+  Template suspect;
   StageTimes times;
 };
 

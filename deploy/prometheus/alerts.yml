@@ -113,6 +113,18 @@ groups:
         annotations:
           summary: Far more faces are refused than usual. See the reasons, and check cameras and light.
 
+      - alert: LintelFacePaused
+        expr: sum by (job) (increase(lintel_decisions_total{reason="PAUSED"}[10m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A face kept failing at a door and was paused. `lintel audit` shows where, and why.
+
+      - alert: LintelWrongColours
+        expr: sum by (job) (increase(lintel_decisions_total{reason="WRONG_COLOURS"}[15m])) >= 5
+        labels: { severity: warning }
+        annotations:
+          summary: A door's frames have impossible colours. Check its camera and its pixel format.
+
       - alert: LintelPrintsJumped
         expr: |
           sum by (job) (increase(lintel_decisions_total{reason="SPOOF_SUSPECTED"}[15m])) >= 5

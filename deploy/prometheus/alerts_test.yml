@@ -132,3 +132,19 @@ tests:
       - expr: count by (job) (ALERTS{alertname="LintelPrintsJumped", alertstate="firing"})
         eval_time: 140m
         exp_samples: [{ labels: '{job="bad"}', value: 1 }, { labels: '{job="new"}', value: 1 }]
+
+  # One pause is worth a look. One frame of a strange colour is not.
+  - name: pauses and colours
+    interval: 1m
+    input_series:
+      - { series: 'lintel_decisions_total{job="bad", reason="PAUSED"}', values: 0x15 1x5 }
+      - { series: 'lintel_decisions_total{job="bad", reason="WRONG_COLOURS"}', values: 0+1x20 }
+      - { series: 'lintel_decisions_total{job="good", reason="PAUSED"}', values: 3x20 }
+      - { series: 'lintel_decisions_total{job="good", reason="WRONG_COLOURS"}', values: 0x15 1x5 }
+    promql_expr_test:
+      - expr: count by (job) (ALERTS{alertname="LintelFacePaused", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{ labels: '{job="bad"}', value: 1 }]
+      - expr: count by (job) (ALERTS{alertname="LintelWrongColours", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{ labels: '{job="bad"}', value: 1 }]

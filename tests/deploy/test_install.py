@@ -72,6 +72,7 @@ def test_as_a_subproject_it_needs_none_of_the_servers_dependencies(tmp_path):
     "name",
     [
         "yunet.json",
+        "espressif-mbf.bin",
         "face-reidentification-retail-0095.bin",
         "minifasnet-v2.xml",
         "minifasnet-v1se.receipt",

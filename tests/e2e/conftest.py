@@ -10,7 +10,7 @@ GALLERY_NUMBERS = itertools.count()
 
 @pytest.fixture(scope="session")
 def models():
-    if not any(MODELS.glob("face-reidentification-*.bin")):
+    if not (MODELS / "espressif-mbf.receipt").exists():
         pytest.skip("the models are absent: run `make build` online, or with LINTEL_ASSETS set")
 
 

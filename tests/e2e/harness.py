@@ -95,7 +95,8 @@ def photo_set(name):
     """Each person's photos, by name. Skips the test if the set is absent."""
     if not (PHOTOS / name).is_dir():
         pytest.skip(f"the photo set {name} is absent: set LINTEL_ASSETS to a folder that has it")
-    return {person.name: sorted(person.iterdir()) for person in sorted((PHOTOS / name).iterdir())}
+    people = sorted(path for path in (PHOTOS / name).iterdir() if path.is_dir())
+    return {person.name: sorted(person.iterdir()) for person in people}
 
 
 def program(name):

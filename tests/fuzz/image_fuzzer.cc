@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   lintel::ImageSource source{.bytes = {reinterpret_cast<const char*>(data), size}};
   if (size >= 5 && data[0] == 'r') {
     source = {.bytes = source.bytes.substr(5),
-              .format = static_cast<lintel::PixelFormat>(data[1] % 5),
+              .format = static_cast<lintel::PixelFormat>(data[1] % 9),
               .width = data[2] - 1,
               .height = data[3] - 1,
               .stride = data[4] - 1};

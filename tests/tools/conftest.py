@@ -54,7 +54,7 @@ def photo_set():
 
 @pytest.fixture
 def needs_models():
-    if not any((BUILD / "share/lintel/models").glob("face-reidentification-*.bin")):
+    if not (BUILD / "share/lintel/models/espressif-mbf.receipt").exists():
         pytest.skip("the models are absent: run `make build` online, or with LINTEL_ASSETS set")
 
 

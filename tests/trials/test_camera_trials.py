@@ -1,4 +1,4 @@
-"""The stranger rate through cameras, and for people, that the rule was not fitted on."""
+"""The stranger rate through poor cameras, simulated apart from those of `lintel-eval calibrate`."""
 
 import io
 import json
@@ -6,12 +6,14 @@ import shutil
 import subprocess
 
 import numpy as np
+import pytest
 from harness import BIN, PHOTOS, photo_set
 from pictures import encoded, opened
 from PIL import Image, ImageFilter, ImageOps
 
 # Set, the side of its faces in pixels, every how many photos are used, and gallery sizes.
 SITES = [("webcam", 190, 1, "1,4"), ("orl", 85, 1, "1,20"), ("yaleb", 170, 3, "1,19")]
+EMBEDDERS = ["espressif-mbf", "intel-0095"]
 
 
 def levels(picture, change):
@@ -21,6 +23,10 @@ def levels(picture, change):
 
 def far(picture, side, _):
     return ImageOps.scale(picture, 56 / side)
+
+
+def small(picture, side, _):
+    return opened(io.BytesIO(encoded(ImageOps.scale(picture, 46 / side), "JPEG", quality=80)))
 
 
 def soft(picture, side, _):
@@ -48,10 +54,10 @@ def stretched(picture, *_):
     return picture.resize((picture.width * 4 // 3, picture.height))
 
 
-def door(folder, sizes, report):
+def door(folder, sizes, embedder, report):
     """lintel-eval's row for each size."""
-    command = [BIN / "lintel-eval", "door", folder, "--sizes", sizes, "--json", report]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    command = [BIN / "lintel-eval", "door", folder, "--sizes", sizes, "--embedder", embedder]
+    subprocess.run([*command, "--json", report], check=True, stdout=subprocess.DEVNULL)
     return json.loads(report.read_text())["studies"][0]["sections"][0]["rows"]
 
 
@@ -61,26 +67,25 @@ def figures(rows):
     )
 
 
-def test_people_that_the_rule_was_not_fitted_on(tmp_path):
+@pytest.mark.parametrize("embedder", EMBEDDERS)
+def test_people_that_the_rule_was_not_fitted_on(tmp_path, embedder):
     photo_set("webcam-prints")
-    rows = door(PHOTOS / "webcam-prints", "1,4", tmp_path / "report.json")
-    print(f"\nprints as a set of their own, members / strangers admitted: {figures(rows)}")
+    rows = door(PHOTOS / "webcam-prints", "1,4", embedder, tmp_path / "report.json")
+    print(f"\n{embedder}, the prints' people, members / strangers admitted: {figures(rows)}")
     assert all(row["strangers_admitted"] <= 0.1 for row in rows)
 
 
-def test_the_rate_holds_on_average_through_poor_cameras(tmp_path):
-    rates = []
-    for camera in (far, soft, noisy, compressed, burnt, hazy, stretched):
-        print(f"\n{camera.__name__}, members / strangers admitted")
-        for name, side, step, sizes in SITES:
-            folder, rng = tmp_path / "photos", np.random.default_rng(0)
-            for person, own in photo_set(name).items():
-                (folder / person).mkdir(parents=True)
-                for photo in own[::step]:
-                    camera(opened(photo), side, rng).save(folder / person / f"{photo.stem}.bmp")
-            rows = door(folder, sizes, tmp_path / "report.json")
-            shutil.rmtree(folder)
-            print(f"  {name}, {figures(rows)}")
-            rates += [row["strangers_admitted"] for row in rows]
-    print(f"strangers admitted: mean {np.mean(rates):.3f}, worst {max(rates):.2f}")
-    assert np.mean(rates) <= 0.1
+@pytest.mark.parametrize(("name", "side", "step", "sizes"), SITES)
+@pytest.mark.parametrize("camera", [far, small, soft, noisy, compressed, burnt, hazy, stretched])
+def test_the_rate_holds_through_a_poor_camera(tmp_path, camera, name, side, step, sizes):
+    folder, rng, rates = tmp_path / "photos", np.random.default_rng(0), []
+    for person, own in photo_set(name).items():
+        (folder / person).mkdir(parents=True)
+        for photo in own[::step]:
+            camera(opened(photo), side, rng).save(folder / person / f"{photo.stem}.bmp")
+    for embedder in EMBEDDERS:
+        rows = door(folder, sizes, embedder, tmp_path / "report.json")
+        print(f"\n{embedder}, {camera.__name__}, {name}, {figures(rows)}", end="")
+        rates += [row["strangers_admitted"] for row in rows]
+    shutil.rmtree(folder)
+    assert max(rates) <= 0.1

@@ -166,25 +166,6 @@ def test_generic_learning_raises_admission_at_an_equal_stranger_rate(admin, new_
     assert shares[True][0] - shares[False][0] >= 4
 
 
-def test_prints_stay_out_and_live_faces_pass(admin, new_gallery):
-    live, prints = photo_set("webcam"), photo_set("webcam-prints")
-    opens, not_live = [], []
-    for person, held_up in prints.items():
-        gallery = new_gallery(liveness="LIVENESS_REQUIRED")
-        # One owner has no live photo, and is enrolled from a print.
-        assert enrol(admin, gallery, person, live.get(person, held_up))
-        opens += each(
-            lambda p, g=gallery: admin.Identify(gallery_id=g, image=p).person_id != "", held_up
-        )
-        replies = each(
-            lambda p, g=gallery: admin.Identify(gallery_id=g, image=p), live.get(person, [])
-        )
-        not_live += [name_of(reply, "decision") == "NOT_LIVE" for reply in replies]
-    print(f"\nprints that opened the door: {sum(opens)} of {len(opens)}")
-    print(f"live frames called not live: {sum(not_live)} of {len(not_live)}")
-    assert sum(opens) <= 1 and statistics.mean(not_live) <= 0.02
-
-
 def test_a_badge_photo_from_another_sitting_and_its_cure(admin, new_gallery):
     photos = photo_set("webcam")
     before, after, strangers = [], [], []

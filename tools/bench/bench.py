@@ -27,6 +27,7 @@ ROUNDS = 3
 ONE_CORE, OTHER_CORE = CORES[:1], CORES[1:]
 HERE = Path(__file__).parent
 PEERS = ROOT / ".deps/peers/bin/python", HERE / "peers.py"
+RELEASE_COMMIT = "8013c9c"
 BENCHMARKS = BIN / "lintel-benchmarks"
 
 
@@ -83,13 +84,16 @@ def filled(scratch: Path, people: int) -> Path:
     return folder
 
 
+def enrol_webcam_people(server: Server) -> None:
+    for number, photos in enumerate(photo_set("webcam")):
+        server.lintel("enroll", f"member-{number}", photos[0], "--allow-lookalike")
+
+
 def site(scratch: Path) -> Path:
     """A data folder of 1,000 people, the webcam's among them."""
-    members = photo_set("webcam")
-    folder = filled(scratch, 1000 - len(members))
+    folder = filled(scratch, 1000 - len(photo_set("webcam")))
     with serving(folder) as server:
-        for number, photos in enumerate(members):
-            server.lintel("enroll", f"member-{number}", photos[0], "--allow-lookalike")
+        enrol_webcam_people(server)
     return folder
 
 
@@ -132,6 +136,48 @@ def identify(scratch: Path) -> Iterator[Figure]:
     ):
         work = f"Identify against its bare networks, {how}"
         yield Figure(work, f"{call:.1f} ms; {bare:.1f} ms", call / bare, most=most)
+
+
+def built_release() -> Path:
+    """The programs of release 1.0.0, built from this checkout's history."""
+    source = WORK / "release"
+    if not source.exists():
+        source.mkdir()
+        archive = subprocess.check_output(["git", "archive", RELEASE_COMMIT], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+        (source / ".deps").symlink_to(ROOT / ".deps")
+    # Not its `make build`, which would set the shared .deps back to that release's.
+    for command in (
+        [sys.executable, "tools/setup/get_models.py", "build/share/lintel/models"],
+        ["cmake", "--preset", "release", "-DLINTEL_TESTS=OFF"],
+        ["cmake", "--build", "build", "--target", "lintel-server"],
+    ):
+        subprocess.run(command, cwd=source, check=True, stdout=DEVNULL)
+    return source / "build/bin"
+
+
+def release(scratch: Path) -> Iterator[Figure]:
+    """Each server has its own defaults, and the webcam's people."""
+    with (
+        serving(scratch / "now", ONE_CORE) as now,
+        serving(scratch / "then", ONE_CORE, built_release()) as then,
+    ):
+        for server in (now, then):
+            enrol_webcam_people(server)
+
+        def turn(server: Server) -> tuple[float, float]:
+            paced = load(server, 35, 2, cores=OTHER_CORE)["p50_ms"]
+            in_turn = load(server, 210, 1, "--concurrency", 1, cores=OTHER_CORE)["per_second"]
+            return paced, 1000 / in_turn
+
+        rounds = [(*turn(now), *turn(then)) for _ in range(3 * ROUNDS)]
+    paced, hot, paced_then, hot_then = map(median, zip(*rounds, strict=True))
+    for how, ours, theirs in (
+        ("the median at 35 a second", paced, paced_then),
+        ("the mean back to back", hot, hot_then),
+    ):
+        measured = f"{ours:.1f} ms; {theirs:.1f} ms"
+        yield Figure(f"Identify against 1.0.0, {how}", measured, ours / theirs, most=0.9)
 
 
 def workers(scratch: Path) -> Iterator[Figure]:
@@ -238,7 +284,7 @@ def start(scratch: Path) -> Iterator[Figure]:
     measured = f"{large:.1f} and {small:.1f} µs a person"
     yield Figure("Start at 1,000,000 against 100,000", measured, large / small, most=1.2)
     measured = f"{memory / 1e6:,.0f} MB at the peak"
-    yield Figure("Memory at 1,000,000", measured, memory / people / 1000, "KB a person", most=2)
+    yield Figure("Memory at 1,000,000", measured, memory / people / 1000, "KB a person", most=2.5)
 
 
 def admitted(_: Path) -> Iterator[Figure]:
@@ -264,7 +310,7 @@ def stages(_: Path) -> Iterator[Figure]:
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     part.__name__: part
-    for part in (identify, workers, enrolment, scan, updates, start, admitted, lbp, stages)
+    for part in (identify, release, workers, enrolment, scan, updates, start, admitted, lbp, stages)
 }
 
 

@@ -105,7 +105,7 @@ void Admitted(benchmark::State& state) {
 
 // A decision follows from its shortlist, so this counts the shortlists that equal an exact scan's.
 void SameAsExactScan(benchmark::State& state) {
-  constexpr size_t kShortlist = 32;
+  constexpr size_t kShortlist = 8;
   RowTable rows(kWidth);
   for (int i = 0; i < state.range(); ++i) rows.Set(i, i + 1, Generated(i));
   const std::vector<Template> probes = RealProbes();
@@ -114,7 +114,8 @@ void SameAsExactScan(benchmark::State& state) {
     const std::vector<double> probe(probes[turn].begin(), probes[turn].end());
     std::vector<std::pair<double, size_t>> exact(rows.size());
     for (size_t i = 0; i < rows.size(); ++i) {
-      exact[i] = {-std::transform_reduce(probe.begin(), probe.end(), rows.Row(i).begin(), 0.0), i};
+      const Template row = rows.Row(i);
+      exact[i] = {-std::transform_reduce(probe.begin(), probe.end(), row.begin(), 0.0), i};
     }
     std::partial_sort(exact.begin(), exact.begin() + kShortlist, exact.end());
     same += std::ranges::equal(LargestProducts(rows, probes[turn], kShortlist),

@@ -15,7 +15,7 @@
 // What the benchmarks work on. inputs.py makes the files; any failure throws, and ends the program.
 namespace lintel::bench {
 
-inline constexpr size_t kWidth = 256;  // Of the default embedder's templates.
+inline constexpr size_t kWidth = 512;  // Of the default embedder's templates.
 
 inline void Must(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(std::string(status.message()));

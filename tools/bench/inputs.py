@@ -14,7 +14,7 @@ MODELS = ROOT / "build/share/lintel/models"
 WORK = ROOT / "build/bench"
 PHOTOS = ROOT / (os.environ.get("LINTEL_ASSETS") or "../shared") / "data"
 
-WIDTH = 256
+WIDTH = 512
 MEMBERS = 1000
 PROBED = 500  # As kProbedMembers in inputs.h.
 GENERATED = 1_000_000

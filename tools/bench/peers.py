@@ -35,7 +35,7 @@ def detect_and_encode(*frames: str) -> float:
 def flat_search(rows: str, probes: str) -> float:
     import faiss
 
-    width, shortlist = 256, 32
+    width, shortlist = 512, 8
     faiss.omp_set_num_threads(1)
     index = faiss.IndexFlatIP(width)
     index.add(np.memmap(rows, np.float32, "r").reshape(-1, width))

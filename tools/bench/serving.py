@@ -49,11 +49,11 @@ class Server:
 
 
 @contextmanager
-def serving(folder: Path, cores: list[int] = CORES) -> Iterator[Server]:
+def serving(folder: Path, cores: list[int] = CORES, programs: Path = BIN) -> Iterator[Server]:
     """With a worker for each of `cores`."""
     address = free_address()
     flags = "--listen", address, "--metrics-listen", free_address(), "--data-dir", folder
-    command = on(cores, BIN / "lintel-server", *flags, "--workers", len(cores))
+    command = on(cores, programs / "lintel-server", *flags, "--workers", len(cores))
     start = time.perf_counter()
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -44,11 +44,11 @@ void StageQuality(benchmark::State& state) {
 
 void StageLiveness(benchmark::State& state) {
   Networks networks;
+  static const Quality quality = MeasureQuality(TheScene().bgr, TheScene().face);
   static const auto judge = Must(LivenessJudge::Load(
       std::array{ManifestOf("minifasnet-v2"), ManifestOf("minifasnet-v1se")}, networks));
   Repeat(state, [&scene = TheScene()] {
-    return WhyLivenessCannotBeChecked(scene.bgr, scene.face) == Refusal::kNone &&
-           Must(judge->IsLive(scene.bgr, scene.face));
+    return Must(judge->Check(scene.bgr, scene.face, quality)).refusal;
   });
 }
 

@@ -8,8 +8,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report.html repor
 file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"lintel_page(${page})lintel_page\"" @ONLY)
 
 lintel_program(lintel-eval
-  SOURCES closed_set.cc corpus.cc curves.cc door.cc increments.cc main.cc methods.cc photo_list.cc
-          pictures.cc progress.cc protocols.cc regression.cc report.cc splits.cc
+  SOURCES appearance.cc calibrate/calibrate.cc calibrate/cameras.cc calibrate/cells.cc calibrate/fit.cc
+          calibrate/samples.cc closed_set.cc corpus.cc curves.cc door.cc
+          increments.cc main.cc methods.cc photo_list.cc pictures.cc progress.cc protocols.cc
+          regression.cc report.cc site_trial.cc splits.cc verdict.cc
   DEPS lintel_classic_features lintel_narrow_lra lintel_quad_tree lintel_reader CLI11::CLI11
        nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(lintel-eval PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -3,37 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
-#include <thread>
 #include <utility>
 
 #include "core/features/classic/classic_features.h"
 #include "core/model/narrow/narrow_lra.h"
 #include "core/model/quad_tree/random_quad_tree.h"
 #include "core/model/wide/wide_lra.h"
-#include "tools/eval/progress.h"
+#include "tools/eval/parallel.h"
 
 namespace lintel {
 namespace {
-
-std::string Describe(Refusal refusal) {
-  static const std::map<Refusal, std::string> words = {
-      {Refusal::kNoFace, "no face"},
-      {Refusal::kMultipleFaces, "several faces"},
-      {Refusal::kFaceTooSmall, "too small"},
-      {Refusal::kBlurred, "blurred"},
-      {Refusal::kTooDark, "too dark"},
-      {Refusal::kTurned, "turned away"},
-      {Refusal::kCovered, "covered"},
-      {Refusal::kTooBright, "too bright"},
-      {Refusal::kCutOff, "cut off"},
-      {Refusal::kFlatImage, "flat image"},
-      {Refusal::kSpoofSuspected, "not live"},
-      {Refusal::kGreyImage, "grey, so not checked as live"},
-      {Refusal::kTightCrop, "cropped, so not checked as live"}};
-  const auto found = words.find(refusal);
-  return found == words.end() ? "refused" : found->second;
-}
 
 absl::StatusOr<std::vector<FeatureTable>> EmptyTables(const EvalSettings& settings) {
   const bool needs_models = !settings.aligned || std::ranges::count(settings.features, "embedding");
@@ -45,8 +24,8 @@ absl::StatusOr<std::vector<FeatureTable>> EmptyTables(const EvalSettings& settin
     ASSIGN_OR_RETURN(table.reader,
                      library.MakeReader({FeatureNames().at(name), input, settings.embedder}));
     if (name != "embedding") continue;
-    ASSIGN_OR_RETURN(const auto constants, library.Calibration(settings.embedder));
-    ASSIGN_OR_RETURN(table.calibration, Calibration::From(constants));
+    ASSIGN_OR_RETURN(const Manifest manifest, library.EmbedderManifest(settings.embedder));
+    ASSIGN_OR_RETURN(table.calibration, Calibration::From(manifest.calibration));
   }
   return tables;
 }
@@ -63,24 +42,9 @@ Readings ReadForTables(const std::vector<FeatureTable>& tables, const Photo& pho
   return readings;
 }
 
-std::vector<Readings> ReadInParallel(const std::vector<FeatureTable>& tables,
-                                     const std::vector<Photo>& photos, Purpose purpose,
-                                     int threads) {
-  std::vector<Readings> readings(photos.size());
-  Progress progress("reading photos", photos.size());
-  std::atomic<size_t> next = 0;
-  std::vector<std::thread> workers(threads);
-  for (std::thread& worker : workers) {
-    worker = std::thread([&] {
-      for (size_t i = next++; i < photos.size(); i = next++) {
-        const bool generic = photos[i].role == Role::kGeneric;
-        readings[i] = ReadForTables(tables, photos[i], generic ? Purpose::kGeneric : purpose);
-        progress.Step();
-      }
-    });
-  }
-  for (std::thread& worker : workers) worker.join();
-  return readings;
+Purpose PurposeOf(Role role, Purpose usual) {
+  if (role == Role::kGeneric || usual == Purpose::kGeneric) return Purpose::kGeneric;
+  return role == Role::kGallery ? Purpose::kEnroll : usual;
 }
 
 void AppendTemplate(Template features, FeatureTable& table) {
@@ -92,6 +56,32 @@ void AppendTemplate(Template features, FeatureTable& table) {
 }
 
 }  // namespace
+
+std::string InPlainWords(Refusal refusal) {
+  static const std::map<Refusal, std::string> words = {
+      {Refusal::kNoFace, "no face"},
+      {Refusal::kMultipleFaces, "several faces"},
+      {Refusal::kFaceTooSmall, "too small"},
+      {Refusal::kBlurred, "blurred"},
+      {Refusal::kTooDark, "too dark"},
+      {Refusal::kTurned, "turned away"},
+      {Refusal::kCovered, "covered"},
+      {Refusal::kTooBright, "too bright"},
+      {Refusal::kCutOff, "cut off"},
+      {Refusal::kFlatImage, "flat image"},
+      {Refusal::kNotAPhoto, "not a photo"},
+      {Refusal::kHeavyGlasses, "heavy glasses"},
+      {Refusal::kWrongColours, "wrong colours: check the camera"},
+      {Refusal::kStretched, "stretched: check the camera"},
+      {Refusal::kSpoofSuspected, "not live"},
+      {Refusal::kGreyImage, "grey, so not checked as live"},
+      {Refusal::kTightCrop, "cropped, so not checked as live"},
+      {Refusal::kUnknownFace, "not recognised"},
+      {Refusal::kTooCloseToCall, "too like two people"},
+      {Refusal::kGalleryTooSmall, "too few people enrolled"}};
+  const auto found = words.find(refusal);
+  return found == words.end() ? "refused" : found->second;
+}
 
 const std::map<std::string, Features>& FeatureNames() {
   static const std::map<std::string, Features> names = {{"embedding", Features::kEmbedding},
@@ -135,7 +125,10 @@ absl::StatusOr<Reading> ReadPhoto(const Reader& reader, const Photo& photo, Purp
 absl::StatusOr<Corpus> ReadCorpus(PhotoList list, const EvalSettings& settings, Purpose purpose) {
   Corpus corpus{.skipped = std::move(list.skipped)};
   ASSIGN_OR_RETURN(corpus.tables, EmptyTables(settings));
-  std::vector<Readings> all = ReadInParallel(corpus.tables, list.photos, purpose, settings.threads);
+  std::vector<Readings> all(list.photos.size());
+  InParallel("reading photos", all.size(), settings.threads, [&](size_t i) {
+    all[i] = ReadForTables(corpus.tables, list.photos[i], PurposeOf(list.photos[i].role, purpose));
+  });
   bool any_face = false;
   for (size_t i = 0; i < all.size(); ++i) {
     const Photo& photo = list.photos[i];
@@ -148,10 +141,13 @@ absl::StatusOr<Corpus> ReadCorpus(PhotoList list, const EvalSettings& settings, 
     corpus.photos.push_back(photo);
     for (size_t t = 0; t < corpus.tables.size(); ++t) {
       Reading& reading = (*all[i])[t];
-      if (reading.features.empty()) corpus.refused[photo.path] = Describe(reading.refusal);
+      if (reading.features.empty() && photo.role != Role::kPrint) {
+        corpus.refused[photo.path] = InPlainWords(reading.refusal);
+      }
       any_face |= !reading.features.empty();
       AppendTemplate(std::move(reading.features), corpus.tables[t]);
     }
+    corpus.readings.push_back(std::move((*all[i])[0]));
   }
   if (any_face) return corpus;
   const auto& [file, why] = *(corpus.refused.empty() ? corpus.skipped : corpus.refused).begin();

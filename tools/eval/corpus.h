@@ -51,13 +51,17 @@ struct Corpus {
   std::vector<std::vector<int>> People(Role role) const;
 
   std::vector<Photo> photos;
+  std::vector<Reading> readings;  // By the first table's reader, less the features.
   std::vector<FeatureTable> tables;
   std::map<std::string, std::string> skipped;  // Files that are no usable image, and why.
   std::map<std::string, std::string> refused;  // Images that gave no features, and why.
 };
 
-// Reads every photo once for each of the settings' features. Generic photos have their own purpose.
+// Reads every photo once for each of the settings' features. Generic photos have their own purpose,
+// and so has the gallery if `purpose` is a probe's.
 absl::StatusOr<Corpus> ReadCorpus(PhotoList list, const EvalSettings& settings, Purpose purpose);
+
+std::string InPlainWords(Refusal refusal);
 
 absl::StatusOr<Reading> ReadPhoto(const Reader& reader, const Photo& photo, Purpose purpose);
 

@@ -13,9 +13,11 @@
 
 #include "core/model/decision.h"
 #include "core/model/wide/wide_lra.h"
+#include "tools/eval/appearance.h"
 #include "tools/eval/curves.h"
 #include "tools/eval/progress.h"
 #include "tools/eval/splits.h"
+#include "tools/eval/verdict.h"
 
 namespace lintel {
 namespace {
@@ -38,6 +40,7 @@ struct DoorCounts {
   size_t strangers_admitted = 0;
   size_t not_enrolled = 0;
   ScoreSamples over_threshold;  // One for each member's try, and one for each stranger's.
+  std::map<std::string, PersonOutcome> people;
 };
 
 class Door {
@@ -67,7 +70,7 @@ class Door {
         continue;
       }
       std::vector<int> spare = shuffler.Sample(own);
-      ASSIGN_OR_RETURN(const std::vector<Template> enrolled, TakeEnrolment(spare));
+      ASSIGN_OR_RETURN(const std::vector<Template> enrolled, TakeEnrolment(spare, counts));
       RETURN_IF_ERROR(CheckRoom(*model, enrolled.size()));
       if (!enrolled.empty()) model->SetPerson(number, enrolled);
       counts.not_enrolled += enrolled.empty();
@@ -92,7 +95,8 @@ class Door {
  private:
   // Takes the enrolment photos out of `photos`. As an operator would, it tries two more if the gate
   // refuses some; if it refuses all, the first is used up all the same.
-  absl::StatusOr<std::vector<Template>> TakeEnrolment(std::vector<int>& photos) {
+  absl::StatusOr<std::vector<Template>> TakeEnrolment(std::vector<int>& photos,
+                                                      DoorCounts& counts) {
     std::vector<Template> enrolled;
     size_t refused = 0;
     while (std::ssize(enrolled) < plan_.photos && refused < std::min<size_t>(3, photos.size())) {
@@ -102,7 +106,10 @@ class Door {
                          ReadPhoto(*table_.reader, corpus_.photos[photo], Purpose::kEnroll));
         as_enrolled_[photo] = std::move(reading.features);
       }
+      PersonOutcome& outcome = counts.people[corpus_.photos[photo].person];
+      ++outcome.enrolments;
       if (as_enrolled_[photo].empty()) {
+        ++outcome.enrolments_refused;
         ++refused;
       } else {
         enrolled.push_back(as_enrolled_[photo]);
@@ -117,14 +124,20 @@ class Door {
     const bool member = visit.person != 0;
     double& sample = (member ? counts.over_threshold.right : counts.over_threshold.wrong)
                          .emplace_back(-std::numeric_limits<double>::infinity());
+    PersonOutcome& outcome = counts.people[corpus_.photos[visit.photo].person];
+    ++(member ? outcome.tries : outcome.tries_as_stranger);
     const Template& probe = table_.templates[visit.photo];
     if (probe.empty()) return;
-    const Ranking ranking = snapshot.Rank({.probes = {&probe, 1}, .false_accept_rate = plan_.rate});
+    const Ranking ranking =
+        snapshot.Rank({.probes = {&probe, 1},
+                       .false_accept_rate = plan_.rate,
+                       .degradation = corpus_.readings[visit.photo].degradation});
     if (ranking.candidates.empty()) return;
     const bool own = ranking.candidates[0].person == visit.person;
     if (own || !member) sample = ranking.candidates[0].score - ranking.threshold;
     if (Decide(ranking, 0) != Refusal::kNone) return;
     ++(own ? counts.admitted : member ? counts.misnamed : counts.strangers_admitted);
+    if (own || !member) ++(own ? outcome.admitted : outcome.admitted_as_stranger);
   }
 
   const Corpus& corpus_;
@@ -187,15 +200,21 @@ Json DoorRow(const std::string& features, int size, size_t enrolments, double ra
 
 }  // namespace
 
-absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& plan,
-                     const EvalSettings& settings, Report& report) {
+absl::StatusOr<Corpus> ReadDoorCorpus(PhotoList list, const DoorPlan& plan,
+                                      const EvalSettings& settings) {
   if (plan.method == Method::kRandomQuadTree &&
       settings.features != std::vector<std::string>{"pixel"}) {
     return InvalidArgument("INVALID_OPTIONS", "--quad-tree needs --features pixel.");
   }
   const Purpose purpose = plan.liveness ? Purpose::kLiveProbe : Purpose::kProbe;
-  ASSIGN_OR_RETURN(const Corpus corpus, ReadCorpus(std::move(list), settings, purpose));
-  report.Begin(name, corpus);
+  ASSIGN_OR_RETURN(Corpus corpus, ReadCorpus(std::move(list), settings, purpose));
+  for (const FeatureTable& table : corpus.tables) RETURN_IF_ERROR(CheckRate(table, plan.rate));
+  return corpus;
+}
+
+absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& plan,
+                     const EvalSettings& settings, Report& report) {
+  ASSIGN_OR_RETURN(const Corpus corpus, ReadDoorCorpus(std::move(list), plan, settings));
   const std::vector<std::vector<int>> people = corpus.People(Role::kDrawn);
   if (std::ranges::none_of(people,
                            [&](const auto& own) { return std::ssize(own) > plan.photos; })) {
@@ -219,8 +238,8 @@ absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& pl
        {"not_enrolled", "not enrolled", 1},
        {"member_tries", "member tries"},
        {"stranger_tries", "stranger tries"}}};
+  DoorCounts judged;  // The verdict is on the first features, at the last size.
   for (const FeatureTable& table : corpus.tables) {
-    RETURN_IF_ERROR(CheckRate(table, plan.rate));
     ASSIGN_OR_RETURN(const std::vector<int> sizes,
                      DoorSizes(plan, people.size(), table.calibration ? 1 : kWideMinPeople));
     Door door(corpus, table, plan, settings);
@@ -233,11 +252,21 @@ absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& pl
         RETURN_IF_ERROR(door.Try(people, size, shuffler, counts));
         progress.Step();
       }
+      if (&table == corpus.tables.data()) judged = counts;
       section.rows.push_back(
           DoorRow(table.name, size, galleries * size, plan.rate, std::move(counts)));
     }
   }
+  report.Open(DoorVerdict({.member_tries = judged.over_threshold.right.size(),
+                           .members_admitted = judged.admitted,
+                           .misnamed = judged.misnamed,
+                           .stranger_tries = judged.over_threshold.wrong.size(),
+                           .strangers_admitted = judged.strangers_admitted,
+                           .rate = plan.rate,
+                           .liveness = plan.liveness}));
+  report.Begin(name, corpus);
   report.Add(std::move(section));
+  report.Add(AppearanceSection(corpus, judged.people, settings.threads));
   return absl::OkStatus();
 }
 

@@ -17,6 +17,10 @@ struct DoorPlan {
   bool liveness = false;
 };
 
+// Checks the plan, and reads the photos as its door would.
+absl::StatusOr<Corpus> ReadDoorCorpus(PhotoList list, const DoorPlan& plan,
+                                      const EvalSettings& settings);
+
 // Enrols some of the people in the server's model, lets their other photos and everybody else's
 // walk up, and reports who was admitted. A refused photo is a member not admitted.
 absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& plan,

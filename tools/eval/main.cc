@@ -13,10 +13,12 @@
 #include <vector>
 
 #include "core/model/quad_tree/random_quad_tree.h"
+#include "tools/eval/calibrate/calibrate.h"
 #include "tools/eval/closed_set.h"
 #include "tools/eval/door.h"
 #include "tools/eval/methods.h"
 #include "tools/eval/protocols.h"
+#include "tools/eval/site_trial.h"
 
 namespace lintel {
 namespace {
@@ -30,6 +32,9 @@ struct Arguments {
   std::string generic;  // A folder, or for `lists` a list.
   int generic_people = 0;
   DoorPlan door;
+  int liveness = 0;  // Above 0 if it is asked for, and below if it is declined.
+  SiteFolders site;
+  CalibrationPlan calibration;
   ClosedSetPlan closed_set;
   std::string gallery_list;
   ListFormat list_format;
@@ -63,10 +68,13 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, Argument
       ->check(in_a_folder);
   command.add_option("--seed", settings.seed, "Of the splits and the trees");
   command.add_option("--threads", settings.threads, "For reading photos")->check(CLI::Range(1, 64));
+  return command;
+}
+
+void AddTreeOptions(CLI::App& command, EvalSettings& settings) {
   command.add_option("--trees", settings.quad_tree.trees, "The ensembles' L");
   command.add_option("--alpha", settings.quad_tree.alpha, "The quad-trees' alpha");
   command.add_option("--split-threshold", settings.quad_tree.split_threshold, "The quad-trees' Tv");
-  return command;
 }
 
 void AddSplitsOption(CLI::App& command, Arguments& args) {
@@ -80,6 +88,7 @@ void AddFeatureOptions(CLI::App& command, EvalSettings& settings,
   command.add_flag("--aligned", settings.aligned, "The files are ready face crops");
   command.add_option("--embedder", settings.embedder, "A manifest in the models folder");
   command.add_option("--models", settings.models, "The folder of neural models");
+  AddTreeOptions(command, settings);
 }
 
 void AddFolderOptions(CLI::App& command, Arguments& args) {
@@ -101,7 +110,7 @@ void AddRankingOptions(CLI::App& command, Arguments& args) {
   command.add_flag("--increments", args.closed_set.increments, "Compare incremental and batch LRA");
 }
 
-void DefineCommands(CLI::App& app, Arguments& args) {
+void DefineDoor(CLI::App& app, Arguments& args) {
   CLI::App& door = AddCommand(app, "door", "Who a door would admit: members, and strangers", args);
   AddFolderOptions(door, args);
   AddFeatureOptions(door, args.settings, {"embedding", "lbp", "gabor", "pixel"});
@@ -111,10 +120,39 @@ void DefineCommands(CLI::App& app, Arguments& args) {
   door.add_option("--photos", args.door.photos, "To enrol of each person")
       ->check(CLI::Range(1, 1000));
   door.add_option("--rate", args.door.rate, "The gallery's max_false_accept_rate");
-  door.add_flag("--liveness", args.door.liveness, "Check that visitors are live");
+  auto* badges = door.add_option("--badges", args.site.badges,
+                                 "Enrol this folder's <person>.jpg or <person>/<photo>, and try "
+                                 "every photo of `folder` as a frame from the door")
+                     ->excludes("--sizes", "--photos", "--splits", "--generic-people");
+  door.add_option("--prints", args.site.prints, "Frames of held-up prints, from the same camera")
+      ->needs(badges);
+  door.add_flag("--liveness,!--no-liveness", args.liveness,
+                "Check that visitors are live. Default: with --badges")
+      ->default_str("");
   door.add_flag_callback(
       "--quad-tree", [&] { args.door.method = Method::kRandomQuadTree; },
       "Rank by the Random Quad-Tree ensemble");
+}
+
+void DefineCalibrate(CLI::App& app, Arguments& args) {
+  CLI::App& command =
+      AddCommand(app, "calibrate", "Fit an embedder's thresholds, and write its manifest", args);
+  CalibrationPlan& plan = args.calibration;
+  command.add_option("manifest", plan.manifest, "The embedder's, such as models/mine.json")
+      ->required();
+  command.add_option("sets", plan.fitted_sets, "Folders of <person>/<photo> to fit on")
+      ->default_str("")
+      ->required();
+  command.add_option("--check", plan.held_out_sets, "Such folders to hold out, and report on")
+      ->default_str("");
+  AddList(command, "--leave-out", plan.people_left_out, "People who are filed under two names")
+      ->default_str("");
+  command.add_option("--models", args.settings.models, "Where the embedder is installed");
+}
+
+void DefineCommands(CLI::App& app, Arguments& args) {
+  DefineDoor(app, args);
+  DefineCalibrate(app, args);
 
   CLI::App& rank = AddCommand(app, "rank", "Rank-1 among enrolled people, on random splits", args);
   AddFolderOptions(rank, args);
@@ -137,6 +175,7 @@ void DefineCommands(CLI::App& app, Arguments& args) {
 
   CLI::App& protocol = AddCommand(app, "protocol", "The papers' experiments, by name", args);
   AddSplitsOption(protocol, args);
+  AddTreeOptions(protocol, args.settings);
   protocol.add_option("--data", args.folder, "Holds yaleb, yaleb32, pie32 or orl32")->required();
   protocol.add_option("names", args.protocols, "Default: all")
       ->default_str("")
@@ -161,6 +200,7 @@ absl::Status RunLists(Arguments& args, Report& report) {
 
 absl::Status RunCommand(const std::string& command, Arguments& args, Report& report) {
   if (command == "lists") return RunLists(args, report);
+  if (command == "calibrate") return RunCalibration(args.calibration, args.settings, report);
   if (command == "protocol") {
     for (const std::string& name : args.protocols.empty() ? ProtocolNames() : args.protocols) {
       RETURN_IF_ERROR(RunProtocol(name, args.folder, args.settings, report));
@@ -168,9 +208,17 @@ absl::Status RunCommand(const std::string& command, Arguments& args, Report& rep
     return absl::OkStatus();
   }
   PhotoList list;
-  RETURN_IF_ERROR(AddFolder(args.folder, Role::kDrawn, list));
-  RETURN_IF_ERROR(MakeFirstPeopleGeneric(args.generic_people, list));
+  const bool at_a_site = !args.site.badges.empty();
+  if (!at_a_site) {
+    RETURN_IF_ERROR(AddFolder(args.folder, Role::kDrawn, list));
+    RETURN_IF_ERROR(MakeFirstPeopleGeneric(args.generic_people, list));
+  }
   if (!args.generic.empty()) RETURN_IF_ERROR(AddFolder(args.generic, Role::kGeneric, list));
+  args.door.liveness = args.liveness == 0 ? at_a_site : args.liveness > 0;
+  if (at_a_site) {
+    args.site.frames = args.folder;
+    return RunSiteTrial(args.site, std::move(list), args.door, args.settings, report);
+  }
   if (command == "door")
     return RunDoor(args.folder, std::move(list), args.door, args.settings, report);
   return RunClosedSet(args.folder, std::move(list), args.closed_set, args.settings, report);

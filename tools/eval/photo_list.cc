@@ -59,7 +59,7 @@ absl::StatusOr<std::string> ReadSmallFile(const fs::path& path, size_t limit) {
   return bytes;
 }
 
-absl::Status AddFolder(const fs::path& folder, Role role, PhotoList& list) {
+absl::Status AddFolder(const fs::path& folder, Role role, PhotoList& list, LooseFiles loose_files) {
   std::error_code error;
   const std::set<fs::path> people = Entries(folder, error);
   if (error) {
@@ -68,7 +68,12 @@ absl::Status AddFolder(const fs::path& folder, Role role, PhotoList& list) {
   }
   const size_t before = list.photos.size();
   for (const fs::path& person : people) {
-    if (IsHidden(person) || !fs::is_directory(person, error)) {
+    const bool is_folder = fs::is_directory(person, error);
+    if (!IsHidden(person) && !is_folder && loose_files == LooseFiles::kNamePeople) {
+      RETURN_IF_ERROR(AddPhoto({person, person.stem(), role}, list));
+      continue;
+    }
+    if (IsHidden(person) || !is_folder) {
       list.skipped[person] = "It is not a person's folder";
       continue;
     }

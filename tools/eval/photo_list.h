@@ -14,7 +14,7 @@ namespace lintel {
 inline constexpr size_t kMaxEvalPhotos = 20'000;
 
 // kDrawn photos are dealt to the gallery and the probes at random. Lists fix the other roles.
-enum class Role { kDrawn, kGallery, kProbe, kGeneric };
+enum class Role { kDrawn, kGallery, kProbe, kGeneric, kPrint };
 
 struct Photo {
   std::filesystem::path path;
@@ -28,8 +28,12 @@ struct PhotoList {
   std::map<std::string, std::string> skipped;  // Why each file was left out.
 };
 
+// What becomes of a file that is in no person's folder: kNamePeople takes <person>.jpg too.
+enum class LooseFiles { kSkip, kNamePeople };
+
 // Appends the files of a <person>/<photo> folder, in order of name.
-absl::Status AddFolder(const std::filesystem::path& folder, Role role, PhotoList& list);
+absl::Status AddFolder(const std::filesystem::path& folder, Role role, PhotoList& list,
+                       LooseFiles loose_files = LooseFiles::kSkip);
 
 struct ListFormat {
   // Relative paths start here; if it is empty, at the list's own folder.

@@ -58,6 +58,8 @@ std::string Dump(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+}  // namespace
+
 absl::Status WriteText(const std::filesystem::path& path, const std::string& text) {
   std::ofstream file(path, std::ios::binary);
   if (file << text << '\n' << std::flush) return absl::OkStatus();
@@ -65,10 +67,20 @@ absl::Status WriteText(const std::filesystem::path& path, const std::string& tex
                                                         std::generic_category().message(errno)));
 }
 
-}  // namespace
-
 Report::Report(const EvalSettings& settings)
-    : json_{{"version", LINTEL_VERSION}, {"seed", settings.seed}, {"studies", Json::array()}} {}
+    : json_{{"verdict", Json::array()},
+            {"version", LINTEL_VERSION},
+            {"seed", settings.seed},
+            {"studies", Json::array()}} {}
+
+void Report::Open(const std::vector<std::string>& lines) {
+  fmt::print("{}\n\n", fmt::join(lines, "\n"));
+  json_["verdict"] = lines;
+}
+
+void Report::Begin(const std::string& name) {
+  json_["studies"].push_back({{"name", name}, {"sections", Json::array()}});
+}
 
 void Report::Begin(const std::string& name, const Corpus& corpus) {
   const size_t people = corpus.People(Role::kDrawn).size() + corpus.People(Role::kGallery).size();

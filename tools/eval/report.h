@@ -33,7 +33,11 @@ class Report {
  public:
   explicit Report(const EvalSettings& settings);
 
+  // Puts these lines before all else. The first is the verdict.
+  void Open(const std::vector<std::string>& lines);
+
   // Starts a study: the photos that the next sections are about.
+  void Begin(const std::string& name);
   void Begin(const std::string& name, const Corpus& corpus);
   void Add(Section section);
 
@@ -43,5 +47,8 @@ class Report {
  private:
   Json json_;
 };
+
+// Replaces the file with the text and a newline.
+absl::Status WriteText(const std::filesystem::path& path, const std::string& text);
 
 }  // namespace lintel

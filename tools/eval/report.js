@@ -102,6 +102,7 @@ function byFeatures(rows, x, y, more = {}) {
 }
 
 const DRAW = {
+  table: (parent, { columns, rows }) => addTable(parent, columns, rows),
   rank(parent, { columns, rows }) {
     const setup = (row) => row.probe_list ?? `${row.photos} photo${row.photos > 1 ? "s" : ""}`;
     const groups = groupBy(rows, (row) => `${row.features}, ${setup(row)}`);
@@ -202,15 +203,18 @@ function addFiles(parent, what, files) {
 }
 
 const results = JSON.parse(document.getElementById("results").textContent);
+results.verdict.forEach((line, i) => add(document.body, "p", line, i === 0 ? "verdict" : ""));
 add(document.body, "p", `lintel-eval ${results.version}, seed ${results.seed}`);
 const contents = add(document.body, "nav");
 results.studies.forEach((study, i) => {
   if (results.studies.length > 1) add(contents, "a", study.name).href = `#study-${i}`;
   add(document.body, "h2", study.name).id = `study-${i}`;
-  add(document.body, "p", `${study.photos} photos of ${study.people} people` +
-    (study.generic_people ? ` and ${study.generic_people} generic people.` : "."));
-  addFiles(document.body, "Files skipped", study.skipped);
-  addFiles(document.body, "Photos refused", study.refused);
+  if (study.photos) {
+    add(document.body, "p", `${study.photos} photos of ${study.people} people` +
+      (study.generic_people ? ` and ${study.generic_people} generic people.` : "."));
+    addFiles(document.body, "Files skipped", study.skipped);
+    addFiles(document.body, "Photos refused", study.refused);
+  }
   for (const section of study.sections.filter(({ kind }) => kind in DRAW)) {
     const element = add(document.body, "section");
     add(element, "h3", section.title);

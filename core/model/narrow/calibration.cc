@@ -16,8 +16,13 @@ namespace {
 // The stranger rate for which the thresholds are given.
 constexpr double kReferenceRate = 0.001;
 // A little likeness is the sign of one camera or population, whose lookalikes come closer. More
-// than this is plain enough for LRA and the rivals to cancel.
+// than this is plain enough for LRA to cancel.
 constexpr double kLikenessCap = 0.1;
+// Up to this many people, the lone threshold allows for it.
+constexpr double kFewPeople = 4;
+// Up to this many, the few lookalikes of one site decide the threshold. Beyond it the number of
+// people does, and ten times as many are as a tenth of the rate.
+constexpr double kManyPeople = 400;
 
 struct CalibrationField {
   std::string_view name;
@@ -33,10 +38,9 @@ constexpr auto kCalibrationFields = std::to_array<CalibrationField>({
     {"crowd_threshold", &Calibration::crowd_threshold},
     {"likeness_weight", &Calibration::likeness_weight},
     {"generic_weight", &Calibration::generic_weight},
-    {"growth_step", &Calibration::growth_step},
+    {"degradation_weight", &Calibration::degradation_weight},
     {"stricter_step", &Calibration::stricter_step},
     {"looser_step", &Calibration::looser_step},
-    {"rival_weight", &Calibration::rival_weight},
     {"margin", &Calibration::margin},
     {"different_below", &Calibration::different_below},
 });
@@ -44,8 +48,8 @@ constexpr auto kCalibrationFields = std::to_array<CalibrationField>({
 absl::Status InvalidCalibration(std::string_view problem) {
   return InvalidArgument(
       "CALIBRATION_INVALID",
-      fmt::format("The calibration {}. Mend the embedder's manifest; docs/decision.md lists the "
-                  "constants.",
+      fmt::format("The calibration {}. Run `lintel-eval calibrate` on the embedder's manifest, as "
+                  "docs/models.md shows.",
                   problem));
 }
 
@@ -61,7 +65,9 @@ absl::StatusOr<Calibration> Calibration::From(const std::map<std::string, double
   for (const auto& [name, member, limit] : kCalibrationFields) {
     const auto found = constants.find(std::string(name));
     if (found == constants.end()) return InvalidCalibration(fmt::format("lacks \"{}\"", name));
-    const bool in_range = found->second > 0 && found->second < limit;
+    const bool in_range =
+        (found->second > 0 || (found->second == 0 && name.ends_with("_weight"))) &&
+        found->second < limit;
     if (!in_range) {
       return InvalidCalibration(
           fmt::format("has {} = {}, which must lie between 0 and {}", name, found->second, limit));
@@ -77,29 +83,31 @@ absl::StatusOr<Calibration> Calibration::From(const std::map<std::string, double
   return calibration;
 }
 
-double Calibration::Threshold(const GalleryTraits& gallery, double rate, bool verifying) const {
+std::map<std::string, double> Calibration::Constants() const {
+  std::map<std::string, double> constants;
+  for (const CalibrationField& field : kCalibrationFields) {
+    constants.emplace(field.name, this->*field.member);
+  }
+  return constants;
+}
+
+double Calibration::Threshold(const GalleryTraits& gallery, const Query& query) const {
   // A few people cannot teach LRA what they share with the site's strangers, so the threshold has
   // to allow for it. The allowance is whole for one person and halved at seven.
   const double untaught = 6.0 / (gallery.people + 5);
   // Without their light, lookalikes come closer too, until other people show what they share.
   const double generic = gallery.generic_strength / std::max<size_t>(1, gallery.people);
-  const double likeness = std::clamp(gallery.likeness, 0.0, kLikenessCap);
-  // A claim gives a stranger one chance, however many people there are.
-  const double growth = verifying ? 0 : std::log10(std::max(1.0, gallery.people / measured_people));
-  const double strictness = std::log10(kReferenceRate / rate);
+  // Each member is a chance for a stranger, and a better one where people look alike. A claim gives
+  // one chance, however many people there are.
+  const double chances = query.claimed != 0 ? 1 : gallery.people;
+  const double likeness = std::clamp(gallery.likeness, 0.0, kLikenessCap) *
+                          std::log10(std::max(1.0, chances / kFewPeople));
+  const double growth = std::log10(std::max(1.0, chances / kManyPeople));
+  const double strictness = std::log10(kReferenceRate / query.false_accept_rate);
   return crowd_threshold + untaught * (lone_threshold - crowd_threshold) +
-         generic * generic_weight + likeness * likeness_weight + growth * growth_step +
+         generic * generic_weight + likeness * likeness_weight +
+         query.degradation * degradation_weight + growth * stricter_step +
          strictness * (strictness > 0 ? stricter_step : looser_step);
-}
-
-double Calibration::Discount(const GalleryTraits& gallery, double shared, bool verifying) const {
-  const double discount = rival_weight * shared;
-  if (!verifying) return discount;
-  // A discount m turns a threshold t into t + (1 - t) m for the plain cosine. It never makes a
-  // claim harder than a gallery of one would.
-  const double threshold = Threshold(gallery, kReferenceRate, verifying);
-  if (threshold >= lone_threshold) return 0;
-  return std::min(discount, (lone_threshold - threshold) / (1 - threshold));
 }
 
 bool Calibration::Extrapolates(size_t people, double rate) const {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "core/base/types.h"
+#include "core/model/model.h"
 
 namespace lintel {
 
@@ -20,18 +20,18 @@ struct GalleryTraits {
   double generic_strength = 0;
 };
 
-// What the decision needs to know of one embedder. docs/decision.md says how each was measured.
+// What the decision needs to know of one embedder. `lintel-eval calibrate` measures it, as
+// docs/decision.md explains.
 struct Calibration {
   // From a manifest's "calibration", whose names are those of the fields below. A missing, unknown
   // or senseless constant is CALIBRATION_INVALID.
   static absl::StatusOr<Calibration> From(const std::map<std::string, double>& constants);
 
-  // The score that a match must exceed.
-  double Threshold(const GalleryTraits& gallery, double rate, bool verifying) const;
+  // The other way round.
+  std::map<std::string, double> Constants() const;
 
-  // The part of a score that is put down to a look which several people share. `shared` is the
-  // evidence for it, from 0 to 1.
-  double Discount(const GalleryTraits& gallery, double shared, bool verifying) const;
+  // The score that a match must exceed.
+  double Threshold(const GalleryTraits& gallery, const Query& query) const;
 
   // Whether the threshold for this gallery lies beyond what was measured.
   bool Extrapolates(size_t people, double rate) const;
@@ -50,17 +50,15 @@ struct Calibration {
   // what the site's faces share.
   double lone_threshold = 0;
   double crowd_threshold = 0;
-  // What the threshold gains for each unit of likeness, and a lone person's for generic strength.
+  // What the threshold gains for each unit of the gallery's likeness, of a lone person's generic
+  // strength, and of the probe's degradation.
   double likeness_weight = 0;
   double generic_weight = 0;
-  // What the threshold moves by for ten times measured_people, a tenth of the rate, and ten times
-  // the rate.
-  double growth_step = 0;
+  double degradation_weight = 0;
+  // What it rises by for a tenth of the rate, and falls by for ten times the rate.
   double stricter_step = 0;
   double looser_step = 0;
 
-  // The largest discount.
-  double rival_weight = 0;
   // The lead below which two people are too close to call.
   double margin = 0;
   // The mean cosine with a person's photos below which a face is plainly somebody else's.

@@ -127,6 +127,12 @@ void CodeBlock::Set(size_t row, const Codes& codes) {
   slacks[row] = codes.slack;
 }
 
+void CodeBlock::Copy(size_t row, const CodeBlock& from, size_t from_row) {
+  for (size_t i = 0; i < values.size() / kRows; ++i) values[Offset(row, i)] = from.At(from_row, i);
+  steps[row] = from.steps[from_row];
+  slacks[row] = from.slacks[from_row];
+}
+
 const std::vector<CodeKernel>& CodeKernels() {
   static const std::vector<CodeKernel> kernels = [] {
     std::vector<CodeKernel> usable = {{"plain", MultiplyPlainly}};

@@ -31,6 +31,13 @@ struct CodeBlock {
   static constexpr size_t kGroupBytes = kRows * Codes::kGroup;
 
   void Set(size_t row, const Codes& codes);
+  // Copies a row of `from`, which may be this block.
+  void Copy(size_t row, const CodeBlock& from, size_t from_row);
+  int8_t At(size_t row, size_t i) const { return values[Offset(row, i)]; }
+
+  static size_t Offset(size_t row, size_t i) {
+    return i / Codes::kGroup * kGroupBytes + row * Codes::kGroup + i % Codes::kGroup;
+  }
 
   std::vector<int8_t> values;
   std::array<float, kRows> steps{};

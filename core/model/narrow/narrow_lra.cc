@@ -93,15 +93,10 @@ class NarrowLra final : public Model {
   }
 
   std::shared_ptr<const ModelSnapshot> Snapshot() override {
-    const double n = rows_.size();
-    const GalleryTraits traits{
-        .people = rows_.size(),
-        // For n unit rows of likeness g, |sum|^2 = n + n (n - 1) g.
-        .likeness = n < 2 ? 0 : (InnerProduct(row_sum_, row_sum_) - n) / (n * (n - 1)),
-        .generic_strength = std::min(1.0, generic_images_ / kGenericImagesAtFullWeight)};
+    const GalleryTraits traits = TraitsOf(rows_.size(), row_sum_, generic_images_);
     // An empty gallery has nobody to score, and so costs no matrix.
     std::vector<double> inverse;
-    if (n > 0) inverse = inverse_.Solve(WeightsFor(rows_.size(), generic_images_));
+    if (rows_.size() > 0) inverse = inverse_.Solve(WeightsFor(rows_.size(), generic_images_));
     return std::make_shared<NarrowSnapshot>(rows_.Share(), std::move(inverse), traits,
                                             calibration_);
   }
@@ -129,6 +124,14 @@ class NarrowLra final : public Model {
 };
 
 }  // namespace
+
+GalleryTraits TraitsOf(size_t people, std::span<const double> row_sum, size_t generic_images) {
+  const double n = people;
+  return {.people = people,
+          // For n unit rows of likeness g, |sum|^2 = n + n (n - 1) g.
+          .likeness = n < 2 ? 0 : (InnerProduct(row_sum, row_sum) - n) / (n * (n - 1)),
+          .generic_strength = std::min(1.0, generic_images / kGenericImagesAtFullWeight)};
+}
 
 std::unique_ptr<Model> MakeNarrowLra(size_t template_size, const Calibration& calibration) {
   return std::make_unique<NarrowLra>(template_size, calibration);

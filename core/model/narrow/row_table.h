@@ -11,8 +11,12 @@
 
 namespace lintel {
 
-// One row a person, as floats and as 8-bit codes, in a two-level tree of shared chunks. A copy made
-// by Share() never changes: the next write copies the one chunk and the one shelf that it touches.
+// One row a person, in a two-level tree of shared chunks. A copy made by Share() never changes: the
+// next write copies the one chunk and the one shelf that it touches.
+//
+// A value takes three bytes: its 8-bit code, which is all that a scan reads, and 16 bits of what
+// the code leaves out. That is within 1e-7 of the row's largest value, or about a float's
+// precision.
 class RowTable {
  public:
   static constexpr size_t kChunkRows = CodeBlock::kRows;
@@ -23,9 +27,7 @@ class RowTable {
   size_t width() const { return width_; }
   size_t size() const { return size_; }
   Number Person(size_t index) const { return ChunkOf(index).people[index % kChunkRows]; }
-  std::span<const float> Row(size_t index) const {
-    return std::span(ChunkOf(index).values).subspan(index % kChunkRows * width_, width_);
-  }
+  Template Row(size_t index) const;
   // The codes of the chunk that holds this row.
   const CodeBlock& Block(size_t index) const { return ChunkOf(index).codes; }
 
@@ -43,7 +45,7 @@ class RowTable {
     uint64_t epoch = 0;
     CodeBlock codes;
     std::vector<Number> people;
-    std::vector<float> values;
+    std::vector<int16_t> remainders;  // Each value's e, as in code_block.h.
   };
   struct Shelf {
     uint64_t epoch = 0;

@@ -6,14 +6,19 @@ namespace lintel::testing {
 namespace {
 
 // Plays a camera, a character a frame, and writes under each frame what was judged there.
-//   Frames: A or B a usable face, _ none, d too dark, p a print, . a pause, | the caller's end.
-//   Judged: the number of frames searched, or D too dark, P a print, T too brief.
+//   Frames: A or B a usable face, _ none, d too dark, p a print, g not live for glare,
+//           . a pause, | the caller's end.
+//   Judged: the number of frames searched, or D too dark, P a print, G glare, T too brief.
 std::string Play(std::string_view frames) {
   static Site site(InstalledModels());
-  const std::map<char, Refusal> refusals = {
-      {'_', Refusal::kNoFace}, {'d', Refusal::kTooDark}, {'p', Refusal::kSpoofSuspected}};
-  const std::map<Refusal, char> letters = {
-      {Refusal::kTooDark, 'D'}, {Refusal::kSpoofSuspected, 'P'}, {Refusal::kApproachTooBrief, 'T'}};
+  const std::map<char, Refusal> refusals = {{'_', Refusal::kNoFace},
+                                            {'d', Refusal::kTooDark},
+                                            {'p', Refusal::kSpoofSuspected},
+                                            {'g', Refusal::kTooBright}};
+  const std::map<Refusal, char> letters = {{Refusal::kTooDark, 'D'},
+                                           {Refusal::kSpoofSuspected, 'P'},
+                                           {Refusal::kApproachTooBrief, 'T'},
+                                           {Refusal::kTooBright, 'G'}};
   ApproachTracker tracker;
   Time time = site.now;
   std::string judged;
@@ -23,7 +28,11 @@ std::string Play(std::string_view frames) {
     if (frame == '|') {
       approach = tracker.End(time);
     } else if (refusals.contains(frame)) {
-      approach = tracker.Add({site.gallery(), {.refusal = refusals.at(frame)}}, time);
+      const bool failed = frame == 'p' || frame == 'g';
+      approach = tracker.Add({site.gallery(),
+                              {.refusal = refusals.at(frame)},
+                              failed ? LivenessCheck::kFailed : LivenessCheck::kNotPossible},
+                             time);
     } else if (frame != '.') {
       const Template face = site.Face(frame, static_cast<int>(judged.size()));
       approach = tracker.Add({site.gallery(), {.features = face}}, time);
@@ -38,6 +47,11 @@ std::string Play(std::string_view frames) {
     }
   }
   return judged;
+}
+
+TEST(ApproachTracker, APrintCannotWaitBehindAFaultOfThePicture) {
+  SKIP_WITHOUT_EMBEDDER();
+  EXPECT_EQ(Play("gAgAAA"), "  G   ");
 }
 
 TEST(ApproachTracker, JudgesEachApproachOnce) {

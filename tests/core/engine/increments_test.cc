@@ -42,10 +42,8 @@ TEST(Increments, TenThousandWritesWithReopeningsEqualABatchFit) {
     if (step % 1900 == 0) site.Reopen();
     if (step % 2500 != 0) continue;
     const int seed = seeds[any_of(people)];
-    worst =
-        std::max(worst, BatchFitError(*site.gallery()->model,
-                                      site.gallery()->equipment->calibration->rival_weight, people,
-                                      generic, {site.Face(seed, -1), site.Face(seed, -2)}));
+    worst = std::max(worst, BatchFitError(*site.gallery()->model, people, generic,
+                                          {site.Face(seed, -1), site.Face(seed, -2)}));
   }
   EXPECT_LT(worst, 1e-9);
   RecordProperty("largest_error", ::testing::PrintToString(worst));

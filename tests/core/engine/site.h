@@ -25,8 +25,7 @@ inline const ModelLibrary& NoModels() {
   return models;
 }
 
-#define SKIP_WITHOUT_EMBEDDER() \
-  SKIP_WITHOUT(ModelsFolder() / "face-reidentification-retail-0095.bin")
+#define SKIP_WITHOUT_EMBEDDER() SKIP_WITHOUT(ModelsFolder() / "espressif-mbf.receipt")
 
 // A made-up template of unit length. A person's shots have a cosine of 0.9 with each other.
 inline Template FaceOf(int person, int shot, size_t size) {

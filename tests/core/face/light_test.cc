@@ -33,12 +33,5 @@ TEST(BrightenedScene, KeepsALitSpotInTheDark) {
   EXPECT_GT(Levels(lifted).Percentile(0.5), 50);
 }
 
-TEST(DaylightGains, CoolWarmLightAndNeverWarmCoolLight) {
-  const cv::Scalar warm = DaylightGains(cv::Mat3b(4, 4, {149, 199, 249}));
-  EXPECT_LT(cv::norm(warm - cv::Scalar(4.0 / 3, 1, 0.8)), 1e-6);
-  EXPECT_EQ(DaylightGains(cv::Mat3b(4, 4, {249, 199, 149})), cv::Scalar(1, 1, 1));
-  EXPECT_EQ(DaylightGains(cv::Mat3b(4, 4, {50, 50, 50})), cv::Scalar(4, 4, 4));
-}
-
 }  // namespace
 }  // namespace lintel

@@ -1,9 +1,10 @@
 #include "core/face/quality.h"
 
 #include <gtest/gtest.h>
-#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "core/face/align.h"
+#include "core/face/gates.h"
 
 namespace lintel {
 namespace {
@@ -45,7 +46,7 @@ TEST(Quality, NamesSizeThenLightThenBlur) {
   EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kFaceTooSmall);
   quality.side = 100;
   EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kTooDark);
-  quality.highlight = 100;
+  quality.contrast = 100;
   EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kBlurred);
 }
 
@@ -63,6 +64,30 @@ TEST(Quality, AFaceThatIsMostlyWhiteIsTooBrightToEnrolOrCheck) {
   EXPECT_EQ(FirstFault(quality, kEnrolmentLimits), Refusal::kTooBright);
   EXPECT_EQ(FirstFault(quality, kLiveProbeLimits), Refusal::kTooBright);
   EXPECT_EQ(FirstFault(quality, kProbeLimits), Refusal::kNone);
+}
+
+TEST(Quality, DarkerSkinMeasuresTheSame) {
+  cv::Mat light;
+  cv::GaussianBlur(Speckles(), light, {}, 0.8);
+  const Quality of_light = MeasureQuality(light, FrontalFace());
+  const Quality of_dark = MeasureQuality(light / 3, FrontalFace());
+  for (const auto measure : {&Quality::shade, &Quality::haze, &Quality::sharpness,
+                             &Quality::resolution, &Quality::eye_detail, &Quality::lower_detail}) {
+    EXPECT_NEAR(of_dark.*measure / of_light.*measure, 1, 0.15);
+  }
+  EXPECT_EQ(FirstFault(of_dark, kEnrolmentLimits), Refusal::kNone);
+}
+
+TEST(Degradation, IsNoneForASoundPictureAndGrowsWithEachFault) {
+  Quality quality{.side = 150, .resolution = 0.35F, .breadth = 0.77F};
+  EXPECT_EQ(Degradation(quality), 0);
+  double before = 0;
+  for (const auto fault : {&Quality::haze, &Quality::noise, &Quality::white, &Quality::blockiness,
+                           &Quality::cropped, &Quality::rims, &Quality::breadth}) {
+    quality.*fault = 0.9F;
+    EXPECT_GT(Degradation(quality), before);
+    before = Degradation(quality);
+  }
 }
 
 TEST(Quality, ABlankLowerFaceMayBeCovered) {

@@ -125,13 +125,18 @@ TEST(BadInput, ProgressiveJpegHasALimitOnItsMemory) {
   EXPECT_REASON(claiming(6144, JpegColour::kCmyk), "IMAGE_TOO_COMPLEX");
 }
 
-TEST(BadInput, EveryTruncationIsRefused) {
+TEST(BadInput, EveryTruncationThatLosesPixelsIsRefused) {
   for (const auto& [name, file] : OneOfEach()) {
     ASSERT_OK(Decode(file)) << name;
     for (size_t length = 1; length < file.size(); ++length) {
       // A block of exactly this size, so that a sanitizer sees a read past it.
       const std::vector<char> cut(file.data(), file.data() + length);
-      const std::string reason = ReasonOf(Decode({cut.data(), length}).status());
+      const absl::StatusOr<Image> image = Decode({cut.data(), length});
+      if (file.starts_with("\xFF\xD8") && length + 2 >= file.size()) {  // Only the end marker.
+        ASSERT_EQ(cv::norm(Must(image).bgr, Must(Decode(file)).bgr), 0) << name;
+        continue;
+      }
+      const std::string reason = ReasonOf(image.status());
       ASSERT_TRUE(reason == "IMAGE_DAMAGED" ||
                   (length < 12 && reason == "IMAGE_FORMAT_UNSUPPORTED"))
           << name << " at " << length << ": " << reason;
@@ -198,6 +203,10 @@ TEST(BadInput, RawLayoutsMustMatchTheirBytes) {
                                 {bytes, PixelFormat::kRgb, 4, 4, -12},
                                 {bytes, PixelFormat::kRgb, 4, 4, INT32_MAX},
                                 {bytes, PixelFormat::kNv12, 1, 32},
+                                {bytes, PixelFormat::kNv21, 32, 1},
+                                {bytes, PixelFormat::kYuyv, 3, 8},
+                                {bytes, PixelFormat::kI420, 2, 6, 5},
+                                {bytes, PixelFormat::kBgr, 4, 5},
                                 {bytes, static_cast<PixelFormat>(9), 4, 12}}) {
     EXPECT_REASON(DecodeImage(source), "IMAGE_LAYOUT_INVALID");
   }

@@ -203,7 +203,31 @@ TEST(Decode, RawFramesWithAndWithoutPadding) {
   };
   check(PixelFormat::kRgb, Converted(scene, cv::COLOR_BGR2RGB), scene, 0);
   check(PixelFormat::kGrey, grey, Converted(grey, cv::COLOR_GRAY2BGR), 0);
+  check(PixelFormat::kBgr, scene, scene, 0);
   check(PixelFormat::kNv12, nv12, scene, 2);
+
+  cv::Mat nv21 = nv12.clone();
+  cv::Mat1b yuyv(96, 256);
+  for (int y = 0; y < 96; ++y) {
+    for (int x = 0; x < 128; ++x) {
+      nv21.at<uint8_t>(96 + y / 2, x) = nv12.at<uint8_t>(96 + y / 2, x ^ 1);
+      yuyv(y, 2 * x) = nv12.at<uint8_t>(y, x);
+      yuyv(y, 2 * x + 1) = nv12.at<uint8_t>(96 + y / 2, x);
+    }
+  }
+  check(PixelFormat::kNv21, nv21, scene, 2);
+  check(PixelFormat::kYuyv, yuyv, scene, 2);
+}
+
+TEST(Decode, I420HasItsColourRowsAtHalfTheStride) {
+  const cv::Mat scene = Scene(128, 96);
+  const cv::Mat i420 = Converted(scene, cv::COLOR_BGR2YUV_I420);
+  for (const int stride : {128, 160}) {
+    const std::string bytes = Padded(i420.rowRange(0, 96), stride) + std::string(stride - 128, 0) +
+                              Padded(i420.rowRange(96, 144).reshape(1, 96), stride / 2);
+    const Image image = Must(DecodeImage({bytes, PixelFormat::kI420, 128, 96, stride}));
+    EXPECT_LE(Difference(image.bgr, scene), 2) << stride;
+  }
 }
 
 }  // namespace

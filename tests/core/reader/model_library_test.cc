@@ -29,11 +29,11 @@ TEST(EmptyModelLibrary, SaysWhatIsMissing) {
   const TempFolder folder;
   const ModelLibrary library(folder.path() / "absent");
   EXPECT_THAT(library.Problems(), UnorderedElementsAre(HasSubstr("yunet"), HasSubstr("minifasnet"),
-                                                       HasSubstr("intel-0095")));
+                                                       HasSubstr(kDefaultEmbedder)));
   EXPECT_THAT(library.Embedders(), IsEmpty());
   EXPECT_REASON(library.MakeReader({}), "MODEL_MISSING");
   EXPECT_REASON(library.MakeReader({Features::kLbp, Input::kPhoto}), "MODEL_MISSING");
-  EXPECT_REASON(library.Calibration("other"), "MODEL_MISSING");
+  EXPECT_REASON(library.EmbedderManifest("other"), "MODEL_MISSING");
 }
 
 TEST(EmptyModelLibrary, StillReadsAlignedCrops) {
@@ -65,27 +65,37 @@ TEST_F(ModelLibraryTest, LoadsTheInstalledModels) {
             Must(Library().MakeReader({.input = Input::kAligned}))->Recipe());
 }
 
+// Stored galleries hold these. No machine, and no new conversion of the makers' file, may move
+// them.
+TEST_F(ModelLibraryTest, KeepsTheShippedRecipes) {
+  EXPECT_EQ(Must(Library().MakeReader({}))->Recipe(), "embedding-1:e1cead469935d2f3/yunet-1");
+  EXPECT_EQ(Must(Library().MakeReader({.embedder = "intel-0095"}))->Recipe(),
+            "embedding-1:76648ed3a4adfeb3/yunet-1");
+}
+
 TEST_F(ModelLibraryTest, TakesNewEmbeddersAsDataAndFailsClosedWithoutLiveness) {
   const TempFolder folder;
   std::filesystem::copy(ModelsFolder(), folder.path());
   std::filesystem::rename(folder.path() / "intel-0095.json", folder.path() / "renamed.json");
+  std::filesystem::remove(folder.path() / "espressif-mbf.json");
+  std::filesystem::copy(folder.path() / "yunet.json", folder.path() / "no-embedder.json");
   std::filesystem::resize_file(folder.path() / "minifasnet-v2.bin", 1000);
   WriteEchoModel(folder.path());
 
   const ModelLibrary library(folder.path());
   EXPECT_THAT(library.Problems(),
               UnorderedElementsAre(HasSubstr("minifasnet-v2.bin has the wrong SHA-256"),
-                                   HasSubstr("intel-0095")));
+                                   HasSubstr(kDefaultEmbedder)));
   EXPECT_THAT(library.Embedders(), ElementsAre("echo", "renamed"));
-  EXPECT_THAT(Must(library.Calibration("echo")), ElementsAre(Pair("floor", 0.25)));
+  EXPECT_THAT(Must(library.EmbedderManifest("echo")).calibration, ElementsAre(Pair("floor", 0.25)));
 
   const auto echo = Must(library.MakeReader({.embedder = "echo"}));
   EXPECT_EQ(Must(ReadWith(*echo, frames[1], Purpose::kGeneric)).features.size(), 3 * 16 * 16);
 
   const auto renamed = Must(library.MakeReader({.embedder = "renamed"}));
-  EXPECT_EQ(renamed->Recipe(), Must(Library().MakeReader({}))->Recipe());
+  EXPECT_EQ(renamed->Recipe(), Must(Library().MakeReader({.embedder = "intel-0095"}))->Recipe());
   EXPECT_GT(Cosine(Must(ReadWith(*renamed, frames[1], Purpose::kProbe)),
-                   ReadAs(Purpose::kProbe, frames[1])),
+                   ReadAs(Purpose::kProbe, frames[1], {.embedder = "intel-0095"})),
             0.99999);
   EXPECT_REASON(ReadWith(*renamed, frames[1], Purpose::kLiveProbe), "MODEL_MISSING");
 }

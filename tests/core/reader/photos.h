@@ -76,7 +76,7 @@ class WithFrames : public ::testing::Test {
  protected:
   void SetUp() override {
     SKIP_WITHOUT(ModelsFolder() / "face_detection_yunet_2023mar.onnx");
-    SKIP_WITHOUT(ModelsFolder() / "face-reidentification-retail-0095.bin");
+    SKIP_WITHOUT(ModelsFolder() / "espressif-mbf.receipt");
     SKIP_WITHOUT(ModelsFolder() / "minifasnet-v1se.receipt");
     SKIP_WITHOUT(ModelsFolder() / "minifasnet-v2.receipt");
     SKIP_WITHOUT(PhotoSet("webcam"));

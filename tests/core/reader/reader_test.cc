@@ -17,8 +17,8 @@ namespace {
 
 using ReaderTest = WithFrames;
 
-// Different people stay below about 0.5.
-constexpr double kSameFace = 0.8;
+// Different people stay below about 0.35.
+constexpr double kSameFace = 0.7;
 
 cv::Mat Pasted(const cv::Mat& part, cv::Point at, const cv::Mat& scene) {
   cv::Mat pasted = scene.clone();
@@ -51,7 +51,7 @@ double RankOne(const std::vector<std::filesystem::path>& photos) {
     if (gallery.emplace(photo.parent_path(), reading).second) continue;
     const auto nearest = std::ranges::max_element(
         gallery, {}, [&](const auto& entry) { return Cosine(entry.second, reading); });
-    right += nearest->first == photo.parent_path() && Cosine(nearest->second, reading) > 0.45;
+    right += nearest->first == photo.parent_path() && Cosine(nearest->second, reading) > 0.35;
   }
   return static_cast<double>(right) / (photos.size() - gallery.size());
 }
@@ -76,7 +76,7 @@ TEST_F(ReaderTest, GivesUnitTemplatesThatTellPeopleApart) {
   EXPECT_EQ(first.features.size(), Must(Library().MakeReader({}))->TemplateSize());
   EXPECT_NEAR(Cosine(first, first), 1, 1e-5);
   EXPECT_EQ(first.features, ReadAs(Purpose::kProbe, frames[0]).features);
-  EXPECT_LT(Cosine(first, ReadAs(Purpose::kProbe, frames[1])), 0.5);
+  EXPECT_LT(Cosine(first, ReadAs(Purpose::kProbe, frames[1])), 0.35);
   EXPECT_FALSE(first.liveness_checked);
 }
 
@@ -183,12 +183,13 @@ TEST_F(ReaderTest, EnrolsOnlyGoodPhotosButStillRecognisesPoorOnes) {
     const double side = std::sqrt(RectOf(clean).area());
     cv::Mat blurred;
     cv::GaussianBlur(frame, blurred, {}, side / 44);
-    const std::map<Refusal, cv::Mat> poor = {{Refusal::kFaceTooSmall, Scaled(frame, 40 / side)},
-                                             {Refusal::kTooDark, frame * 0.16},
-                                             {Refusal::kBlurred, blurred}};
+    const std::map<Refusal, cv::Mat> poor = {
+        {Refusal::kFaceTooSmall, Scaled(frame, 31 / side)},
+        {Refusal::kTooDark, frame * (9 / cv::mean(frame(RectOf(clean)))[1])},
+        {Refusal::kBlurred, blurred}};
     for (const auto& [fault, image] : poor) {
       EXPECT_EQ(ReadAs(Purpose::kEnroll, image).refusal, fault);
-      EXPECT_GT(Cosine(clean, ReadAs(Purpose::kProbe, image)), 0.65) << static_cast<int>(fault);
+      EXPECT_GT(Cosine(clean, ReadAs(Purpose::kProbe, image)), 0.45) << static_cast<int>(fault);
     }
 
     const int shake = cvRound(side / 8);

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/model/narrow/row_table.h"
 #include "tests/core/model/narrow/faces.h"
 
-// A batch fit that shares no code with the model: a QR factorisation of the augmented system, with
-// no inverse and no increments, in which a person is left out by fitting again.
+// A batch fit that shares no algebra with the model: a QR factorisation of the augmented system,
+// with no inverse and no increments, in which a person is left out by fitting again.
 namespace lintel::testing {
 
 using Vector = std::vector<double>;
@@ -32,7 +33,9 @@ inline Vector Mean(const std::vector<Template>& faces) {
 
 inline Vector RowOf(const std::vector<Template>& photos) {
   const Vector row = Unit(Mean(photos));
-  return Widened(Template(row.begin(), row.end()));
+  RowTable rounded(row.size());
+  rounded.Set(0, 1, Template(row.begin(), row.end()));
+  return Widened(rounded.Row(0));
 }
 
 // R of [sqrt(lambda) I; X'; sqrt(gamma) D'] = Q R, by Givens rotations.
@@ -91,30 +94,19 @@ class BatchFit {
 };
 
 // The largest difference from the batch fit among the five best scores for two frames.
-inline double BatchFitError(const ModelSnapshot& model, double rival_weight, const Stored& people,
-                            const Stored& generic, const std::vector<Template>& frames) {
+inline double BatchFitError(const ModelSnapshot& model, const Stored& people, const Stored& generic,
+                            const std::vector<Template>& frames) {
   const size_t width = frames[0].size();
   const Ranking ranking = model.Rank({.probes = frames, .candidates = 5});
   EXPECT_EQ(ranking.candidates.size(), std::min<size_t>(5, people.size()));
-  const Vector best = RowOf(people.at(ranking.candidates[0].person));
-  Vector cosines;
-  double discount = 0;
+  double worst = 0;
   for (const Candidate& candidate : ranking.candidates) {
     const BatchFit fit(width, people, generic, candidate.person);
     const Vector row = RowOf(people.at(candidate.person));
     const double cosine =
         (fit.Cosine(row, Widened(frames[0])) + fit.Cosine(row, Widened(frames[1]))) / 2;
-    if (!cosines.empty()) {
-      discount +=
-          rival_weight * std::clamp(fit.Cosine(row, best), 0.0, 0.5) * std::clamp(cosine, 0.0, 0.5);
-    }
-    cosines.push_back(cosine);
-  }
-  double worst = 0;
-  for (size_t i = 0; i < cosines.size(); ++i) {
-    const double score = ranking.candidates[i].score;
-    EXPECT_TRUE(std::isfinite(score));
-    worst = std::max(worst, std::abs(score - (cosines[i] - discount) / (1 - discount)));
+    EXPECT_TRUE(std::isfinite(candidate.score));
+    worst = std::max(worst, std::abs(candidate.score - cosine));
   }
   return worst;
 }

@@ -46,7 +46,7 @@ struct Mirrored {
   }
 
   double ScoreError() {
-    return BatchFitError(*model->Snapshot(), TestCalibration().rival_weight, people, generic,
+    return BatchFitError(*model->Snapshot(), people, generic,
                          faces.Photos(people[AnyOf(people)][0], 2));
   }
 

@@ -15,7 +15,8 @@ TEST(Calibration, NamesTheConstantThatIsWrong) {
   };
   for (const auto& [name, good] : TestConstants()) {
     auto constants = TestConstants();
-    for (const double bad : {0.0, -good, 1e10, std::numeric_limits<double>::quiet_NaN()}) {
+    for (const double bad : {name.ends_with("_weight") ? -1e-9 : 0.0, -good, 1e10,
+                             std::numeric_limits<double>::quiet_NaN()}) {
       constants[name] = bad;
       expect_refused(constants, name);
     }
@@ -29,29 +30,27 @@ TEST(Calibration, NamesTheConstantThatIsWrong) {
   }
 }
 
-TEST(Calibration, ThresholdFollowsTheDocumentedFormula) {
-  const auto threshold = [](GalleryTraits gallery, double rate = 0.001, bool verifying = false) {
-    return TestCalibration().Threshold(gallery, rate, verifying);
-  };
-  EXPECT_NEAR(threshold({.people = 1}), 0.55, 1e-12);
-  EXPECT_NEAR(threshold({.people = 1}, 0.01), 0.51, 1e-12);
-  EXPECT_NEAR(threshold({.people = 1}, 1e-5), 0.71, 1e-12);
-  EXPECT_NEAR(threshold({.people = 1, .generic_strength = 1}), 0.56, 1e-12);
-  EXPECT_NEAR(threshold({.people = 5, .generic_strength = 0.5}), 0.531, 1e-12);
-  EXPECT_NEAR(threshold({.people = 7, .likeness = 0.04}), 0.531, 1e-12);
-  EXPECT_NEAR(threshold({.people = 7, .likeness = 0.3}), 0.54, 1e-12);
-  EXPECT_NEAR(threshold({.people = 7, .likeness = -0.1}), 0.525, 1e-12);
-  EXPECT_NEAR(threshold({.people = 100'000}), 0.6, 1e-5);
-  EXPECT_NEAR(threshold({.people = 100'000}, 0.001, /*verifying=*/true), 0.5, 1e-5);
+TEST(Calibration, GivesBackItsConstants) {
+  EXPECT_EQ(TestCalibration().Constants(), TestConstants());
 }
 
-TEST(Calibration, AClaimIsNoHarderThanInAGalleryOfOne) {
-  const Calibration calibration = TestCalibration();
-  const GalleryTraits large{.people = 100'000};
-  EXPECT_DOUBLE_EQ(calibration.Discount(large, 1, /*verifying=*/false), 0.4);
-  EXPECT_NEAR(calibration.Discount(large, 1, /*verifying=*/true), 0.1, 1e-4);
-  EXPECT_DOUBLE_EQ(calibration.Discount(large, 0.1, /*verifying=*/true), 0.04);
-  EXPECT_EQ(calibration.Discount({.people = 2, .likeness = 0.4}, 0.2, /*verifying=*/true), 0);
+TEST(Calibration, ThresholdFollowsTheDocumentedFormula) {
+  const auto threshold = [](GalleryTraits gallery, Query query = {}) {
+    return TestCalibration().Threshold(gallery, query);
+  };
+  EXPECT_NEAR(threshold({.people = 1}), 0.55, 1e-12);
+  EXPECT_NEAR(threshold({.people = 1}, {.false_accept_rate = 0.01}), 0.51, 1e-12);
+  EXPECT_NEAR(threshold({.people = 1}, {.false_accept_rate = 1e-5}), 0.71, 1e-12);
+  EXPECT_NEAR(threshold({.people = 1}, {.degradation = 0.5}), 0.6, 1e-12);
+  EXPECT_NEAR(threshold({.people = 1, .generic_strength = 1}), 0.56, 1e-12);
+  EXPECT_NEAR(threshold({.people = 5, .generic_strength = 0.5}), 0.531, 1e-12);
+  EXPECT_EQ(threshold({.people = 4, .likeness = 0.1}), threshold({.people = 4}));
+  const double at_forty = threshold({.people = 40});
+  EXPECT_NEAR(threshold({.people = 40, .likeness = 0.04}), at_forty + 0.006, 1e-12);
+  EXPECT_NEAR(threshold({.people = 40, .likeness = 0.3}), at_forty + 0.015, 1e-12);
+  EXPECT_EQ(threshold({.people = 40, .likeness = -0.1}), at_forty);
+  EXPECT_NEAR(threshold({.people = 40'000}), 0.66, 1e-5);
+  EXPECT_NEAR(threshold({.people = 100'000, .likeness = 0.1}, {.claimed = 1}), 0.5, 1e-5);
 }
 
 TEST(Calibration, SaysWhereItExtrapolates) {

@@ -12,11 +12,12 @@
 namespace lintel::testing {
 
 inline std::map<std::string, double> TestConstants() {
-  return {{"min_rate", 1e-5},       {"max_rate", 0.01},       {"measured_people", 1000},
-          {"lone_threshold", 0.55}, {"crowd_threshold", 0.5}, {"likeness_weight", 0.15},
-          {"generic_weight", 0.01}, {"growth_step", 0.05},    {"stricter_step", 0.08},
-          {"looser_step", 0.04},    {"rival_weight", 0.4},    {"margin", 0.05},
-          {"different_below", 0.33}};
+  return {{"min_rate", 1e-5},        {"max_rate", 0.01},
+          {"measured_people", 1000}, {"lone_threshold", 0.55},
+          {"crowd_threshold", 0.5},  {"likeness_weight", 0.15},
+          {"generic_weight", 0.01},  {"degradation_weight", 0.1},
+          {"stricter_step", 0.08},   {"looser_step", 0.04},
+          {"margin", 0.05},          {"different_below", 0.33}};
 }
 
 inline Calibration TestCalibration() { return Must(Calibration::From(TestConstants())); }

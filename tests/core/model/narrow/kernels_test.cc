@@ -8,6 +8,7 @@
 #include "core/model/narrow/outer_products.h"
 #include "core/model/narrow/row_table.h"
 #include "core/model/narrow/scan.h"
+#include "core/model/narrow/unit_vector.h"
 #include "tests/support/support.h"
 
 namespace lintel {
@@ -55,12 +56,10 @@ TEST(Scan, EqualsAPlainSortWithTiesByPersonAtAwkwardSizes) {
       std::ranges::shuffle(people, random);
       const Template direction = WholeNumbers<float>(width, random);
       RowTable rows(width);
-      std::map<std::pair<float, Number>, size_t> sorted;
+      std::map<std::pair<double, Number>, size_t> sorted;
       for (size_t i = 0; i < size; ++i) {
-        const Template row = WholeNumbers<float>(width, random);
-        rows.Set(i, people[i], row);
-        sorted[{-std::inner_product(row.begin(), row.end(), direction.begin(), 0.F), people[i]}] =
-            i;
+        rows.Set(i, people[i], WholeNumbers<float>(width, random));
+        sorted[{-ExactProduct(rows.Row(i), direction), people[i]}] = i;
       }
       for (const size_t count : {0, 1, 32, 500}) {
         std::vector<size_t> expected;
@@ -152,11 +151,13 @@ TEST(Scan, EqualsAScanInDoublesWhereCodesCannotTellRowsApart) {
         faces[i] = Shaped(kShapes[random() % kShapes.size()], width, random);
         for (float& value : faces[i + 1]) value *= 1 + 1e-4F * bell(random);
       }
+      RowTable stored(width);
+      for (const Template& face : faces) stored.Set(stored.size(), 0, face);
       for (const Template& direction : {common, Shaped(Shape::kBell, width, random)}) {
         std::vector<Number> people(faces.size());
         std::iota(people.begin(), people.end(), 0);
         std::ranges::sort(people, {}, [&](Number person) {
-          return std::pair(-InDoubles(faces[person], direction), person);
+          return std::pair(-ExactProduct(stored.Row(person), direction), person);
         });
         const std::vector<Number> expected(people.begin(), people.begin() + 32);
         for (const CodeKernel& kernel : CodeKernels()) {
@@ -201,8 +202,25 @@ TEST(RowTable, SharedCopiesNeverChange) {
     ASSERT_EQ(shared.size(), expected.size());
     for (size_t i = 0; i < expected.size(); ++i) {
       ASSERT_EQ(shared.Person(i), expected[i]);
-      ASSERT_EQ(shared.Row(i)[1], expected[i]);
+      ASSERT_FLOAT_EQ(shared.Row(i)[1], expected[i]);
     }
+  }
+}
+
+TEST(RowTable, KeepsRowsToAboutAFloatsPrecisionAndMovesThemExactly) {
+  std::mt19937 random(7);
+  for (const size_t width : {1, 5, 512}) {
+    RowTable rows(width);
+    for (size_t i = 0; i < 70; ++i) {
+      const Template row = Shaped(i % 2 == 0 ? Shape::kBell : Shape::kHalfSteps, width, random);
+      rows.Set(i, i, row);
+      const Template kept = rows.Row(i);
+      const float largest = std::abs(std::ranges::max(row, {}, [](float x) { return x * x; }));
+      for (size_t j = 0; j < width; ++j) ASSERT_NEAR(kept[j], row[j], 2e-7 * largest);
+    }
+    const Template last = rows.Row(69);
+    rows.Remove(3);
+    EXPECT_EQ(rows.Row(3), last);
   }
 }
 
@@ -212,7 +230,7 @@ TEST(RowTable, AWriteCopiesOnlyItsOwnChunk) {
   const RowTable shared = rows.Share();
   rows.Set(2500, 1, Template(2));
   size_t copied = 0;
-  for (size_t i = 0; i < rows.size(); ++i) copied += rows.Row(i).data() != shared.Row(i).data();
+  for (size_t i = 0; i < rows.size(); ++i) copied += &rows.Block(i) != &shared.Block(i);
   EXPECT_EQ(copied, RowTable::kChunkRows);
 }
 

@@ -69,19 +69,13 @@ TEST_F(NarrowLraTest, KeepsOutStrangersWhoShareTheLookOfTheSite) {
   EXPECT_EQ(Admitted(faces.Photos(enrolled[0], 20, 0.9)), 20);
 }
 
-TEST_F(NarrowLraTest, RivalsDiscountALookThatAFewPeopleShare) {
-  // A thousand others make the ridge too large for five people to cancel their own look.
-  const Template look = faces.New();
-  EnrolAll(faces.Photos(look, 5, 0.7));
-  EnrolUnrelated(995);
-  const std::vector<Template> strangers = faces.Photos(look, 100, 0.7);
-  int above = 0;
-  for (const Template& stranger : strangers) {
-    const Ranking ranking = Rank(stranger);
-    above += ranking.candidates[0].score > ranking.threshold;
-  }
-  EXPECT_EQ(above, 0);
-  EXPECT_EQ(Admitted(faces.Photos(enrolled[0], 20, 0.85)), 20);
+TEST_F(NarrowLraTest, APoorPictureMustMatchBetter) {
+  Enrol(faces.New());
+  const Template probe = faces.Near(enrolled[0], 0.6);
+  const auto snapshot = model->Snapshot();
+  EXPECT_EQ(Decide(snapshot->Rank({.probes = {&probe, 1}}), 0), Refusal::kNone);
+  EXPECT_EQ(Decide(snapshot->Rank({.probes = {&probe, 1}, .degradation = 1.5}), 0),
+            Refusal::kUnknownFace);
 }
 
 TEST_F(NarrowLraTest, MorePhotosRaiseTheirOwnersScore) {

@@ -1,0 +1,124 @@
+#include "core/face/colour.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/face/align.h"
+
+namespace lintel {
+namespace {
+
+// In grey levels: what rounding and JPEG leave in a tinted picture.
+constexpr double kMostMonochromeResidual = 1.3;
+// Variation from blue to orange, over that from green to magenta. Around a face it is over 1.
+constexpr double kLeastSkinVariation = 0.6;
+
+// Natural logarithms of the ratios between a colour's channels. Skin's warmth is about 0.1 to 0.6,
+// and its greenness -0.15 to 0.
+constexpr double kLeastSkinWarmth = -0.1;
+constexpr double kMostSkinGreenness = 0.08;
+constexpr double kLeastSkinGreenness = -0.3;
+constexpr double kPlainSkinWarmth = 0.06;
+
+constexpr double kDaylightBlue = 1.03;
+constexpr double kDaylightRed = 0.92;
+constexpr double kDaylightHighlight = 230;
+constexpr double kDaylightFace = 120;
+constexpr double kMostDaylightGain = 28;
+constexpr double kLeastDaylightGamma = 0.5;
+
+struct Hue {
+  double warmth = 0;     // Red over blue.
+  double greenness = 0;  // Green over the mean of those two.
+};
+
+// One level more, so that black is grey and divides.
+cv::Scalar AboveZero(const cv::Scalar& colour) { return colour + cv::Scalar::all(1); }
+
+Hue HueOf(const cv::Scalar& colour) {
+  const cv::Scalar bgr = AboveZero(colour);
+  return {std::log(bgr[2] / bgr[0]), std::log(bgr[1] / std::sqrt(bgr[0] * bgr[2]))};
+}
+
+// The face's hue, if the scene is grey on average.
+Hue BalancedHue(const FaceColours& colours) {
+  const Hue face = HueOf(colours.face);
+  const Hue scene = HueOf(colours.scene);
+  return {face.warmth - scene.warmth, face.greenness - scene.greenness};
+}
+
+}  // namespace
+
+// Fits both chroma channels as cubics in the luma, and looks at what is left over.
+ColourRange ColourRangeOf(const cv::Mat& bgr) {
+  constexpr int kSide = 24;  // Averaging down to this removes a sensor's colour noise.
+  cv::Mat3b samples;
+  cv::cvtColor(Resized(bgr, {kSide, kSide}), samples, cv::COLOR_BGR2YCrCb);
+  cv::Mat1d powers(kSide * kSide, 4);
+  cv::Mat1d chroma(kSide * kSide, 2);
+  for (int i = 0; i < powers.rows; ++i) {
+    const cv::Vec3b& sample = samples(i / kSide, i % kSide);
+    const double luma = sample[0] / 128.0 - 1;
+    powers(i, 0) = 1;
+    for (int k = 1; k < powers.cols; ++k) powers(i, k) = powers(i, k - 1) * luma;
+    chroma(i, 0) = sample[1];
+    chroma(i, 1) = sample[2];
+  }
+  cv::Mat1d tint;
+  cv::solve(powers, chroma, tint, cv::DECOMP_SVD | cv::DECOMP_NORMAL);
+  const cv::Mat rest = chroma - powers * tint;
+  if (cv::norm(rest) / kSide <= kMostMonochromeResidual) return ColourRange::kNone;
+  const double along_skin = cv::norm(rest.col(0) - rest.col(1));
+  const double across_skin = cv::norm(rest.col(0) + rest.col(1));
+  return along_skin < kLeastSkinVariation * across_skin ? ColourRange::kScrambled
+                                                        : ColourRange::kFull;
+}
+
+FaceColours WithRedAndBlueSwapped(FaceColours colours) {
+  std::swap(colours.face[0], colours.face[2]);
+  std::swap(colours.scene[0], colours.scene[2]);
+  return colours;
+}
+
+bool CouldBeSkin(const FaceColours& colours) {
+  const auto could_be = [](const Hue& hue) {
+    return hue.warmth > kLeastSkinWarmth && hue.greenness < kMostSkinGreenness &&
+           hue.greenness > kLeastSkinGreenness;
+  };
+  return could_be(HueOf(colours.face)) || could_be(BalancedHue(colours));
+}
+
+bool IsPlainlySkin(const FaceColours& colours) {
+  // A bluish print with its red and blue swapped is warm too, but pink: bluer than it is green.
+  return colours.face[1] > colours.face[0] && HueOf(colours.face).warmth > kPlainSkinWarmth &&
+         BalancedHue(colours).warmth > kPlainSkinWarmth;
+}
+
+Daylight::Daylight(const FaceColours& colours, int highlight) : curves_(1, 256) {
+  const cv::Scalar scene = AboveZero(colours.scene);
+  const cv::Scalar gains =
+      cv::Scalar(kDaylightBlue * scene[1] / scene[0], 1, kDaylightRed * scene[1] / scene[2]) *
+      std::clamp(kDaylightHighlight / std::max(highlight, 1), 1.0, kMostDaylightGain);
+  // A gamma lifts a face in shadow. A gain would burn out its surround, and a print's edges too.
+  const double face = AboveZero(colours.face).mul(gains).dot({0.114, 0.587, 0.299});
+  const double gamma =
+      std::max(std::log(kDaylightFace / 255) / std::log(std::min(face, kDaylightFace) / 255),
+               kLeastDaylightGamma);
+  for (int level = 0; level < curves_.cols; ++level) {
+    for (int channel = 0; channel < 3; ++channel) {
+      curves_(level)[channel] =
+          cv::saturate_cast<uint8_t>(255 * std::pow(gains[channel] * level / 255, gamma));
+    }
+  }
+}
+
+cv::Mat Daylight::Relit(const cv::Mat& bgr) const {
+  cv::Mat relit;
+  cv::LUT(bgr, curves_, relit);
+  return relit;
+}
+
+}  // namespace lintel

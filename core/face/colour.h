@@ -1,0 +1,48 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+namespace lintel {
+
+// What colour a picture has, beyond any that follows from its brightness.
+enum class ColourRange {
+  kNone,  // Grey, sepia or tinted infrared.
+  // Only green to magenta, and nothing that tells skin from its surround. Planar YUV looks so when
+  // it is read as interleaved, and the other way round, since U and V then come out the same.
+  kScrambled,
+  kFull,
+};
+
+ColourRange ColourRangeOf(const cv::Mat& bgr);
+
+// The mean blue, green and red of a face, and of the scene around it.
+struct FaceColours {
+  cv::Scalar face;
+  cv::Scalar scene;
+};
+
+FaceColours WithRedAndBlueSwapped(FaceColours colours);
+
+// Skin of every tone is redder than it is blue, and not green. These look at that hue alone, and
+// not at how light the skin is. Each takes the face as it is, and with the scene's cast removed.
+
+// False if neither shows skin: the channels are mixed up, or the white balance is far out.
+bool CouldBeSkin(const FaceColours& colours);
+
+// True if both do, so plainly that red and blue are hardly swapped.
+bool IsPlainlySkin(const FaceColours& colours);
+
+// The liveness networks lean on colour and brightness: they pass prints in warm light, and in
+// shadow. This gives every frame the same slightly cool daylight, with its face well lit.
+class Daylight {
+ public:
+  // `highlight` is the level of the scene's brightest parts.
+  Daylight(const FaceColours& colours, int highlight);
+
+  cv::Mat Relit(const cv::Mat& bgr) const;
+
+ private:
+  cv::Mat3b curves_;
+};
+
+}  // namespace lintel

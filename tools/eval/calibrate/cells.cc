@@ -1,0 +1,175 @@
+#include "tools/eval/calibrate/cells.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "core/model/narrow/narrow_lra.h"
+#include "core/model/narrow/unit_vector.h"
+#include "tools/eval/parallel.h"
+#include "tools/eval/splits.h"
+
+namespace lintel {
+namespace {
+
+// For each cell, shared among its galleries.
+constexpr size_t kMemberTriesPerCell = 8'000;
+constexpr size_t kStrangerTriesPerCell = 32'000;
+constexpr size_t kMostGenericImages = 128;
+// Of a site's people. The rest are its strangers.
+constexpr double kMostEnrolled = 0.6;
+
+using Samples = std::vector<const Sample*>;
+
+// A score depends only on the products among a gallery's templates, and theirs with the probe. So
+// a small gallery can be scored in its own few dimensions, and one more for the rest of the probe:
+// the same scores, in a hundredth of the time.
+class GallerySpace {
+ public:
+  explicit GallerySpace(const Samples& spanning) : full_width_(spanning[0]->features.size()) {
+    if (2 * spanning.size() > full_width_) return;
+    for (const Sample* sample : spanning) {  // Gram and Schmidt's method.
+      Template rest = sample->features;
+      for (const Template& axis : axes_) {
+        const auto along = static_cast<float>(ExactProduct(axis, rest));
+        for (size_t i = 0; i < rest.size(); ++i) rest[i] -= along * axis[i];
+      }
+      if (ExactProduct(rest, rest) > 1e-6) axes_.push_back(RowOf({&rest, 1}));
+    }
+  }
+
+  size_t width() const { return axes_.empty() ? full_width_ : axes_.size() + 1; }
+
+  Template operator()(const Sample* sample) const {
+    if (axes_.empty()) return sample->features;
+    Template reduced;
+    for (const Template& axis : axes_) reduced.push_back(ExactProduct(axis, sample->features));
+    reduced.push_back(std::sqrt(std::max(0.0, 1 - ExactProduct(reduced, reduced))));
+    return reduced;
+  }
+
+ private:
+  size_t full_width_;
+  std::vector<Template> axes_;
+};
+
+// Who plays which part in one gallery.
+struct Cast {
+  Samples enrolled;
+  std::vector<Samples> generic;
+  std::vector<std::pair<const Sample*, Number>> members;  // With 0 if they could not be enrolled.
+  Samples strangers;
+};
+
+Cast DrawCast(const Cell& cell, Shuffler& shuffler) {
+  std::vector<Samples> people;
+  for (const std::vector<Sample>& own : cell.site->people) {
+    people.emplace_back();
+    for (const Sample& sample : own) people.back().push_back(&sample);
+  }
+  people = shuffler.Sample(std::move(people));
+  std::ranges::stable_partition(people, [](const Samples& own) { return own.size() > 1; });
+
+  Cast cast;
+  size_t generic_images = 0;
+  for (size_t person = 0; person < people.size(); ++person) {
+    Samples own = shuffler.Sample(people[person]);
+    if (person < cell.people) {
+      // As an operator would, it tries three photos.
+      const auto tried = std::span(own).first(std::min<size_t>(3, own.size()));
+      const auto badge = std::ranges::find_if(tried, &Sample::enrolable);
+      if (badge != tried.end()) {
+        cast.enrolled.push_back(*badge);
+        std::swap(*badge, own[0]);
+      }
+      const Number number = badge != tried.end() ? cast.enrolled.size() : 0;
+      for (size_t i = 1; i < own.size(); ++i) cast.members.emplace_back(own[i], number);
+    } else if (cell.generic && 2 * person < people.size() && generic_images < kMostGenericImages) {
+      std::erase_if(own, [](const Sample* sample) { return sample->features.empty(); });
+      own.resize(std::min(own.size(), kMostGenericImages / 3));
+      if (own.size() > 1) generic_images += cast.generic.emplace_back(std::move(own)).size();
+    } else {
+      cast.strangers.insert(cast.strangers.end(), own.begin(), own.end());
+    }
+  }
+  return cast;
+}
+
+void TryGallery(Cell& cell, size_t galleries, Shuffler& shuffler) {
+  const Cast cast = DrawCast(cell, shuffler);
+  const auto members = shuffler.Sample(cast.members, kMemberTriesPerCell / galleries);
+  if (cast.enrolled.empty()) return cell.members.resize(cell.members.size() + members.size());
+
+  Samples all = cast.enrolled;
+  for (const Samples& own : cast.generic) all.insert(all.end(), own.begin(), own.end());
+  const GallerySpace space(all);
+  const auto model = MakeNarrowLra(space.width(), {});
+  std::vector<double> row_sum(space.width());
+  Number number = 0;
+  for (const Sample* badge : cast.enrolled) {
+    const Template row = space(badge);
+    model->SetPerson(++number, {&row, 1});
+    std::ranges::transform(row_sum, row, row_sum.begin(), std::plus());
+  }
+  for (const Samples& own : cast.generic) {
+    std::vector<Template> images(own.size());
+    std::ranges::transform(own, images.begin(), std::cref(space));
+    model->AddGeneric(++number, images);
+  }
+  const auto snapshot = model->Snapshot();
+  const GalleryTraits traits =
+      TraitsOf(cast.enrolled.size(), row_sum, all.size() - cast.enrolled.size());
+
+  // `person` is who the best must be, if not just anybody.
+  const auto score = [&](const Sample* sample, std::optional<Number> person) {
+    ScoredTry scored{.gallery = traits, .degradation = sample->degradation};
+    if (sample->features.empty()) return scored;
+    const Template probe = space(sample);
+    const std::vector<Candidate> best = snapshot->Rank({.probes = {&probe, 1}}).candidates;
+    if (!person || best[0].person == *person) scored.score = best[0].score;
+    if (best.size() > 1) scored.lead = best[0].score - best[1].score;
+    return scored;
+  };
+  for (const auto& [sample, person] : members) cell.members.push_back(score(sample, person));
+  for (const Sample* sample : shuffler.Sample(cast.strangers, kStrangerTriesPerCell / galleries)) {
+    cell.strangers.push_back(score(sample, std::nullopt));
+  }
+}
+
+}  // namespace
+
+double ScoredTry::Excess(const Calibration& calibration, double rate) const {
+  return score -
+         calibration.Threshold(gallery, {.false_accept_rate = rate, .degradation = degradation});
+}
+
+std::vector<Cell> ScoreCells(std::span<const Site> sites, uint64_t seed, int threads) {
+  std::vector<Cell> cells;
+  for (const Site& site : sites) {
+    for (const size_t people : {1, 4, 12, 20, 100, 1000}) {
+      if (people <= kMostEnrolled * site.people.size()) cells.push_back({&site, people});
+    }
+    if (site.camera == nullptr) cells.push_back({.site = &site, .people = 1, .generic = true});
+  }
+  InParallel("trying galleries", cells.size(), threads, [&](size_t i) {
+    // Small galleries differ most from one another, so more of them are drawn.
+    const size_t galleries = std::clamp<size_t>(4000 / cells[i].people, 12, 200);
+    for (size_t draw = 0; draw < galleries; ++draw) {
+      Shuffler shuffler(seed, draw);
+      TryGallery(cells[i], galleries, shuffler);
+    }
+  });
+  std::erase_if(cells, [](const Cell& cell) { return cell.strangers.empty(); });
+  return cells;
+}
+
+double ExceededBy(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  const auto nth = values.begin() + static_cast<std::ptrdiff_t>(share * values.size());
+  std::ranges::nth_element(values, nth, std::greater());
+  return *nth;
+}
+
+}  // namespace lintel

@@ -1,0 +1,186 @@
+#include "tools/eval/calibrate/fit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/model/narrow/unit_vector.h"
+
+namespace lintel {
+namespace {
+
+constexpr size_t kMostPhotosToPair = 5000;
+constexpr size_t kLeastPairs = 3000;
+constexpr double kRarestMeasured = 1e-5;
+constexpr double kLoosestRate = 0.01;
+
+// Chosen and not fitted, in stricter steps. No public set has a large gallery from one camera.
+constexpr double kLikenessSteps = 4;
+constexpr double kMarginSteps = 0.6;
+// Of other people's photos, at the site where people look most alike.
+constexpr double kMistakenAsFurtherPhoto = 0.01;
+// Of bare faces, and of masked ones.
+constexpr double kCalledCovered = 0.003;
+constexpr double kMasksMissed = 0.05;
+
+// Thresholds are rounded toward safety.
+double RoundedUp(double value) { return (std::ceil(value * 1000 - 1e-6) + 0.0) / 1000; }
+
+// How much strangers' cosines rise for each tenfold rarity, far out in their tail.
+absl::StatusOr<double> MeasureStricterStep(const Site& site) {
+  std::vector<const Template*> earlier;  // The photos of the people so far.
+  std::vector<double> cosines;
+  for (const std::vector<Sample>& own : site.people) {
+    const size_t others = earlier.size();
+    for (const Sample& sample : own) {
+      if (!sample.enrolable || earlier.size() == kMostPhotosToPair) continue;
+      for (size_t i = 0; i < others; ++i)
+        cosines.push_back(ExactProduct(*earlier[i], sample.features));
+      earlier.push_back(&sample.features);
+    }
+  }
+  if (cosines.size() < kLeastPairs) {
+    return InvalidArgument("TOO_FEW_PHOTOS",
+                           fmt::format("The largest set has {} pairs of different people's photos, "
+                                       "and calibration needs {}. Add a set of many people.",
+                                       cosines.size(), kLeastPairs));
+  }
+  const double rare = std::max(kRarestMeasured, 20.0 / cosines.size());
+  return (ExceededBy(cosines, rare) - ExceededBy(cosines, 100 * rare)) / 2;
+}
+
+// The room that a cell keeps for people whom it does not have, in stricter steps. One pair of
+// lookalikes decides a small set's rate, so the fewer the people, the more room.
+double StepsOfRoom(const Cell& cell) {
+  const double steps = 0.35 + 4.5 / cell.site->people.size();
+  // Poor cameras are simulated at their worst, which is room in itself.
+  return cell.site->camera == nullptr ? steps : steps / 3;
+}
+
+// By how much the cell's threshold must rise to hold the rate with its room.
+double Shortfall(const Cell& cell, const Calibration& calibration, double rate = kCalibratedRate) {
+  return StepsOfRoom(cell) * calibration.stricter_step - Headroom(cell, calibration, rate);
+}
+
+// The least thresholds that hold in every cell.
+void FitThresholds(std::span<const Cell* const> cells, Calibration& calibration) {
+  calibration.lone_threshold = calibration.crowd_threshold = 0;
+  double lone = 0;
+  for (const Cell* cell : cells) lone = std::max(lone, Shortfall(*cell, calibration));
+  calibration.lone_threshold = calibration.crowd_threshold = RoundedUp(lone);
+
+  // The crowd's share of a threshold is what its fall takes off.
+  Calibration no_crowd = calibration;
+  no_crowd.crowd_threshold = 0;
+  double fall = calibration.lone_threshold / 2;
+  for (const Cell* cell : cells) {
+    const double share =
+        1 - no_crowd.Threshold({.people = cell->people}, {}) / calibration.lone_threshold;
+    if (cell->people > 1) fall = std::min(fall, -Shortfall(*cell, calibration) / share);
+  }
+  calibration.crowd_threshold = RoundedUp(calibration.lone_threshold - fall);
+}
+
+// Sound pictures count for most, as they do at most doors.
+double MembersAdmitted(std::span<const Cell* const> cells, const Calibration& calibration) {
+  double sum = 0;
+  for (const Cell* cell : cells) {
+    sum += Admitted(cell->members, calibration) * (cell->site->camera == nullptr ? 1 : 0.02);
+  }
+  return sum;
+}
+
+// A greater weight spares sound pictures, and costs poor ones. This takes the best trade.
+Calibration FitWithDegradation(std::span<const Cell* const> cells, Calibration calibration) {
+  Calibration best;
+  double most_admitted = -1;
+  for (int hundredths = 0; hundredths <= 20; ++hundredths) {
+    calibration.degradation_weight = hundredths / 100.0;
+    FitThresholds(cells, calibration);
+    if (const double admitted = MembersAdmitted(cells, calibration); admitted > most_admitted) {
+      most_admitted = admitted;
+      best = calibration;
+    }
+  }
+  return best;
+}
+
+// In a gallery of one, a score is the plain cosine.
+double StrangersCosine(const Cell& lone, double share) {
+  std::vector<double> cosines(lone.strangers.size());
+  std::ranges::transform(lone.strangers, cosines.begin(), &ScoredTry::score);
+  return ExceededBy(std::move(cosines), share);
+}
+
+}  // namespace
+
+double Headroom(const Cell& cell, const Calibration& calibration, double rate) {
+  std::vector<double> excesses(cell.strangers.size());
+  std::ranges::transform(cell.strangers, excesses.begin(),
+                         [&](const ScoredTry& each) { return each.Excess(calibration, rate); });
+  return -ExceededBy(std::move(excesses), rate);
+}
+
+double Admitted(std::span<const ScoredTry> tries, const Calibration& calibration) {
+  const double admitted = std::ranges::count_if(tries, [&](const ScoredTry& each) {
+    return each.Excess(calibration, kCalibratedRate) > 0 && each.lead >= calibration.margin;
+  });
+  return admitted / std::max<size_t>(tries.size(), 1);
+}
+
+absl::StatusOr<Calibration> FitCalibration(std::span<const Site> sites,
+                                           std::span<const Cell> cells) {
+  const Site& largest = *std::ranges::max_element(
+      sites, {}, [](const Site& site) { return site.held_out ? 0 : site.people.size(); });
+  ASSIGN_OR_RETURN(const double step, MeasureStricterStep(largest));
+  Calibration calibration{.min_rate = kRarestMeasured,
+                          .max_rate = kLoosestRate,
+                          .likeness_weight = RoundedUp(kLikenessSteps * step),
+                          .stricter_step = RoundedUp(step),
+                          .margin = RoundedUp(kMarginSteps * step)};
+  std::vector<const Cell*> plain;
+  std::vector<const Cell*> generic;
+  for (const Cell& cell : cells) {
+    if (cell.site->held_out) continue;
+    (cell.generic ? generic : plain).push_back(&cell);
+    calibration.measured_people = std::max<double>(calibration.measured_people, cell.people);
+  }
+  calibration = FitWithDegradation(plain, calibration);
+
+  double generic_weight = 0;
+  for (const Cell* cell : generic) {
+    const double strength = cell->strangers[0].gallery.generic_strength;
+    if (strength > 0)
+      generic_weight = std::max(generic_weight, Shortfall(*cell, calibration) / strength);
+  }
+  // Strangers at one camera bunch just under the threshold, so it can fall by less than it rises.
+  double looser_step = step;
+  double different_below = 0;
+  for (const Cell* cell : plain) {
+    looser_step = std::min(looser_step, -Shortfall(*cell, calibration, kLoosestRate));
+    if (cell->people == 1 && cell->site->camera == nullptr) {
+      different_below = std::max(different_below, StrangersCosine(*cell, kMistakenAsFurtherPhoto));
+    }
+  }
+  calibration.generic_weight = RoundedUp(generic_weight);
+  calibration.looser_step = std::max(-RoundedUp(-looser_step), 0.001);
+  calibration.different_below = RoundedUp(different_below);
+  return calibration;
+}
+
+double FitCoveredCosine(std::span<const MaskSamples> masks) {
+  std::vector<double> bare;
+  std::vector<double> masked;
+  for (const MaskSamples& set : masks) {
+    if (set.held_out) continue;
+    bare.insert(bare.end(), set.bare.begin(), set.bare.end());
+    masked.insert(masked.end(), set.masked.begin(), set.masked.end());
+  }
+  // Midway between the two if there is a gap, and otherwise where bare faces end.
+  const double bare_end = ExceededBy(bare, kCalledCovered);
+  return RoundedUp(std::max(bare_end, (bare_end + ExceededBy(masked, 1 - kMasksMissed)) / 2));
+}
+
+}  // namespace lintel

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace lintel {
+
+// What a trial of a door found.
+struct DoorTotals {
+  size_t member_tries = 0, members_admitted = 0, misnamed = 0;
+  size_t stranger_tries = 0, strangers_admitted = 0;
+  size_t prints = 0, prints_passed = 0;
+  double rate = 0;
+  bool liveness = false;
+};
+
+// The lines that open its report: the verdict, the evidence, the date and whether liveness was on.
+std::vector<std::string> DoorVerdict(const DoorTotals& totals);
+
+}  // namespace lintel
