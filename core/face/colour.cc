@@ -13,14 +13,19 @@ namespace {
 
 // In grey levels: what rounding and JPEG leave in a tinted picture.
 constexpr double kMostMonochromeResidual = 1.3;
-// Variation from blue to orange, over that from green to magenta. Around a face it is over 1.
-constexpr double kLeastSkinVariation = 0.6;
+// In grey levels: variation from blue to orange. Around a face it is usually 5 to 30.
+constexpr double kMostFaintVariation = 4;
+// That variation over the one from green to magenta. Around a face it is over 1, unless there is
+// something vivid behind it, which a faint picture does not have.
+constexpr double kLeastSkinVariation = 0.45;
+constexpr double kLeastFaintSkinVariation = 1.2;
 
 // Natural logarithms of the ratios between a colour's channels. Skin's warmth is about 0.1 to 0.6,
 // and its greenness -0.15 to 0.
 constexpr double kLeastSkinWarmth = -0.1;
 constexpr double kMostSkinGreenness = 0.08;
 constexpr double kLeastSkinGreenness = -0.3;
+constexpr double kFaintSkinWarmth = 0.025;
 constexpr double kPlainSkinWarmth = 0.06;
 
 constexpr double kDaylightBlue = 1.03;
@@ -50,6 +55,10 @@ Hue BalancedHue(const FaceColours& colours) {
   return {face.warmth - scene.warmth, face.greenness - scene.greenness};
 }
 
+double LeastWarmth(const FaceColours& colours) {
+  return std::min(HueOf(colours.face).warmth, BalancedHue(colours).warmth);
+}
+
 }  // namespace
 
 // Fits both chroma channels as cubics in the luma, and looks at what is left over.
@@ -73,8 +82,11 @@ ColourRange ColourRangeOf(const cv::Mat& bgr) {
   if (cv::norm(rest) / kSide <= kMostMonochromeResidual) return ColourRange::kNone;
   const double along_skin = cv::norm(rest.col(0) - rest.col(1));
   const double across_skin = cv::norm(rest.col(0) + rest.col(1));
-  return along_skin < kLeastSkinVariation * across_skin ? ColourRange::kScrambled
-                                                        : ColourRange::kFull;
+  const bool faint = along_skin / kSide < kMostFaintVariation;
+  if (along_skin < (faint ? kLeastFaintSkinVariation : kLeastSkinVariation) * across_skin) {
+    return ColourRange::kScrambled;
+  }
+  return faint ? ColourRange::kFaint : ColourRange::kFull;
 }
 
 FaceColours WithRedAndBlueSwapped(FaceColours colours) {
@@ -91,10 +103,11 @@ bool CouldBeSkin(const FaceColours& colours) {
   return could_be(HueOf(colours.face)) || could_be(BalancedHue(colours));
 }
 
+bool IsWarm(const FaceColours& colours) { return LeastWarmth(colours) > kFaintSkinWarmth; }
+
 bool IsPlainlySkin(const FaceColours& colours) {
   // A bluish print with its red and blue swapped is warm too, but pink: bluer than it is green.
-  return colours.face[1] > colours.face[0] && HueOf(colours.face).warmth > kPlainSkinWarmth &&
-         BalancedHue(colours).warmth > kPlainSkinWarmth;
+  return colours.face[1] > colours.face[0] && LeastWarmth(colours) > kPlainSkinWarmth;
 }
 
 Daylight::Daylight(const FaceColours& colours, int highlight) : curves_(1, 256) {

@@ -10,6 +10,7 @@ enum class ColourRange {
   // Only green to magenta, and nothing that tells skin from its surround. Planar YUV looks so when
   // it is read as interleaved, and the other way round, since U and V then come out the same.
   kScrambled,
+  kFaint,  // A washed-out camera's, or what is left of the colours when their planes are misread.
   kFull,
 };
 
@@ -29,7 +30,10 @@ FaceColours WithRedAndBlueSwapped(FaceColours colours);
 // False if neither shows skin: the channels are mixed up, or the white balance is far out.
 bool CouldBeSkin(const FaceColours& colours);
 
-// True if both do, so plainly that red and blue are hardly swapped.
+// True if both are warmer than grey, however slightly.
+bool IsWarm(const FaceColours& colours);
+
+// True if both show skin, so plainly that red and blue are hardly swapped.
 bool IsPlainlySkin(const FaceColours& colours);
 
 // The liveness networks lean on colour and brightness: they pass prints in warm light, and in

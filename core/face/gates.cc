@@ -42,7 +42,7 @@ Refusal FirstFault(const Quality& quality, const QualityLimits& limits) {
   }
   if (quality.rims > limits.most_rims) return Refusal::kHeavyGlasses;
   if (quality.texture < limits.least_texture) return Refusal::kNotAPhoto;
-  if (quality.blockiness > limits.most_blockiness) return Refusal::kFaceTooSmall;
+  if (quality.pixelation > limits.most_pixelation) return Refusal::kFaceTooSmall;
   return Refusal::kNone;
 }
 

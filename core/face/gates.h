@@ -16,7 +16,7 @@ struct QualityLimits {
   float most_white = 1;
   float least_sharpness = 0;
   float least_resolution = 0;
-  float most_blockiness = std::numeric_limits<float>::infinity();
+  float most_pixelation = std::numeric_limits<float>::infinity();
   float least_texture = 0;
   float least_eye_detail = 0;
   float most_rims = 1;
@@ -32,7 +32,7 @@ inline constexpr QualityLimits kEnrolmentLimits{.least_side = 34,
                                                 .most_white = 0.6F,
                                                 .least_sharpness = 0.68F,
                                                 .least_resolution = 0.135F,
-                                                .most_blockiness = 0.7F,
+                                                .most_pixelation = 0.8F,
                                                 .least_texture = 0.12F,
                                                 .least_eye_detail = 0.11F,
                                                 .most_rims = 0.45F,

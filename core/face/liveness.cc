@@ -128,7 +128,8 @@ absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
     odds = std::min(odds, swapped);
   }
   // Some prints come out blue. But if the networks are not sure of that, the camera is to blame.
-  if (!CouldBeSkin(colours) && odds >= kSurelyPrintOdds) {
+  const bool skin = range == ColourRange::kFaint ? IsWarm(colours) : CouldBeSkin(colours);
+  if (!skin && odds >= kSurelyPrintOdds) {
     return Liveness{.refusal = Refusal::kWrongColours};
   }
   if (odds > least_odds) return Liveness{.checked = true, .refusal = Refusal::kNone};

@@ -94,10 +94,12 @@ float ClippedShare(const cv::Mat& bgr) {
   return 1 - static_cast<float>(cv::countNonZero(unclipped)) / unclipped.total();
 }
 
-// In a photo, each column of pixels has about as much edge as its neighbours.
-double ColumnRoughness(const cv::Mat& grey) {
+// In a photo, each column of pixels has about as much edge as its neighbours. A `power` over 1
+// stresses the strong edges.
+double ColumnRoughness(const cv::Mat1f& levels, double power) {
   cv::Mat steps;
-  cv::absdiff(grey.colRange(1, grey.cols), grey.colRange(0, grey.cols - 1), steps);
+  cv::absdiff(levels.colRange(1, levels.cols), levels.colRange(0, levels.cols - 1), steps);
+  cv::pow(steps, power, steps);
   cv::Mat1f edges;
   cv::reduce(steps, edges, 0, cv::REDUCE_SUM, CV_32F);
   double roughness = 0;
@@ -105,6 +107,11 @@ double ColumnRoughness(const cv::Mat& grey) {
     roughness += std::abs(edges(x) - (edges(x - 1) + edges(x + 1)) / 2);
   }
   return roughness / (cv::sum(edges)[0] + 1);
+}
+
+float GridRoughness(const cv::Mat1f& levels, double power) {
+  return static_cast<float>(
+      std::min(ColumnRoughness(levels, power), ColumnRoughness(levels.t(), power)));
 }
 
 // The middle of the face in the image's own pixels, since turning it upright would smear blocks and
@@ -247,8 +254,8 @@ Quality MeasureQuality(const cv::Mat& bgr, const Face& face) {
           .clipped = ClippedShare(inner) - white,
           .sharpness = Sharpness(fine),
           .resolution = Resolution(levels),
-          .blockiness =
-              static_cast<float>(std::min(ColumnRoughness(middle), ColumnRoughness(middle.t()))),
+          .blockiness = GridRoughness(middle, 1),
+          .pixelation = GridRoughness(middle, 2),
           .texture = Texture(levels, fine, darkest + contrast / 3),
           .turn = Turn(upright.landmarks),
           .eye_detail = EyeDetail(fine, coarse, histogram),

@@ -22,9 +22,11 @@ struct Quality {
   float sharpness = 0;
   // Its finest detail over its coarser: about 0.35, and under 0.1 if it was enlarged from a speck.
   float resolution = 0;
-  // How much its edges gather on straight lines: about 0.1, 0.4 after heavy JPEG compression, and
-  // over 1 if its pixels were enlarged to squares.
+  // How much its edges gather on straight lines: about 0.1, and 0.4 after heavy JPEG compression.
   float blockiness = 0;
+  // The same of its strong edges: under 0.6 in a photo, and over 1 if its pixels were enlarged to
+  // squares.
+  float pixelation = 0;
   // Detail on the skin over that at its strongest edges: about 0.2, and near 0 for a drawing.
   float texture = 0;
   float turn = 0;          // The nose's distance from the face's midline, in frontal eye distances.

@@ -26,7 +26,7 @@ def site(tmp_path, photo_set):
     (tmp_path / "badges").mkdir()
     for person in sorted(photo_set("webcam").iterdir())[2:]:
         shutil.copy(min(person.iterdir()), tmp_path / "badges" / f"{person.name}.jpg")
-    frames = linked(photo_set("webcam"), tmp_path / "frames", slice(None), slice(1, 4))
+    frames = linked(photo_set("webcam"), tmp_path / "frames", slice(None), slice(4, 7))
     prints = linked(photo_set("webcam-prints"), tmp_path / "prints", slice(None), slice(-2, None))
     return ["door", frames, "--badges", tmp_path / "badges", "--prints", prints]
 

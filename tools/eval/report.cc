@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <fstream>
 #include <map>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -83,7 +84,11 @@ void Report::Begin(const std::string& name) {
 }
 
 void Report::Begin(const std::string& name, const Corpus& corpus) {
-  const size_t people = corpus.People(Role::kDrawn).size() + corpus.People(Role::kGallery).size();
+  std::set<std::string> tried;
+  for (const Photo& photo : corpus.photos) {
+    if (photo.role != Role::kGeneric) tried.insert(photo.person);
+  }
+  const size_t people = tried.size();
   const size_t generic = corpus.People(Role::kGeneric).size();
   fmt::print("{}{}: {} photos of {} people and {} generic people; {} refused; {} files skipped\n",
              json_["studies"].empty() ? "" : "\n", Quoted(name), corpus.photos.size(), people,
