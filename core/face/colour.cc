@@ -95,6 +95,12 @@ FaceColours WithRedAndBlueSwapped(FaceColours colours) {
   return colours;
 }
 
+FaceColours WithWarmerScene(FaceColours colours) {
+  constexpr double kStep = 1.2;
+  colours.scene = colours.scene.mul({1 / kStep, 1, kStep});
+  return colours;
+}
+
 bool CouldBeSkin(const FaceColours& colours) {
   const auto could_be = [](const Hue& hue) {
     return hue.warmth > kLeastSkinWarmth && hue.greenness < kMostSkinGreenness &&

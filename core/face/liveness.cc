@@ -119,6 +119,13 @@ absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
   const int highlight = Levels(scene).Percentile(0.99);
   ASSIGN_OR_RETURN(double odds, LogOdds(squares, Daylight(colours, highlight)));
 
+  // Where the networks are unsure, a slight change of tint can turn their answer. Two tints give a
+  // steadier one.
+  if (std::abs(odds) < kSurelyLiveOdds) {
+    ASSIGN_OR_RETURN(const double cooler,
+                     LogOdds(squares, Daylight(WithWarmerScene(colours), highlight)));
+    odds = (odds + cooler) / 2;
+  }
   // With red and blue swapped, the networks pass live faces and many prints. So unless the colours
   // are plainly right, the face must pass either way round.
   if (odds > least_odds && (odds < kSurelyLiveOdds || !IsPlainlySkin(colours))) {
