@@ -18,8 +18,8 @@ install(DIRECTORY "${openvino_libs}/" DESTINATION lib/lintel COMPONENT programs 
 file(GLOB_RECURSE openvino_licences "${openvino_libs}/../../openvino-*.dist-info/licenses/*")
 install(FILES ${openvino_licences} DESTINATION share/lintel/licences/openvino COMPONENT programs)
 
-# The server reads the graphs that set-up made from the .pth files, and never those files.
+# The server reads the graphs that set-up made from the makers' files, and never those files.
 install(DIRECTORY "${PROJECT_BINARY_DIR}/share/lintel/models" DESTINATION share/lintel OPTIONAL
-  COMPONENT programs PATTERN "*.pth" EXCLUDE)
+  COMPONENT programs PATTERN "*.pth" EXCLUDE PATTERN "*.espdl" EXCLUDE)
 install(FILES deploy/prometheus/alerts.yml deploy/grafana/lintel.json
   DESTINATION share/lintel/monitoring COMPONENT programs)

@@ -16,8 +16,16 @@
 namespace lintel {
 namespace {
 
-// In the glance's pixels. The equals of a smaller face may have been missed.
+// In the detector's pixels. If the largest face found is smaller than this, another of about its
+// size may have been missed, so the image is scanned again at a larger size.
 constexpr float kSurelySeenSide = 32;
+
+// A lone face that the smallest scan may settle, in its pixels. Below the least, a second face that
+// should block the door could go unseen. Above the most, the image is a crop with no head around
+// the face. Close-ups fail on those, so the landmarks must come from a finer scan.
+constexpr float kLeastLargeSide = 26;
+constexpr float kMostLargeSide = kCloseUpSide / 2.0F;
+constexpr float kUndoubtedScore = 0.85F;
 
 // The search sees a face of 40 of its pixels surely, so a picture that it would have to more than
 // halve is searched in two overlapping parts. For 1080p, upright or not, that is half scale.
@@ -112,7 +120,21 @@ absl::StatusOr<std::vector<Face>> FaceFinder::Find(const cv::Mat& bgr) const {
   return faces;
 }
 
+absl::StatusOr<std::vector<Face>> FaceFinder::ScanForLargeFaces(const cv::Mat& bgr) const {
+  const float scale = ScaleToFit(bgr.size(), close_up_->InputSize());
+  ASSIGN_OR_RETURN(std::vector<Face> faces, ScanWhole(*close_up_, bgr, scale, kLeastGamma));
+  const auto is_large = [&](const Face& face) {
+    const float side = SideOf(face.box) * scale;
+    return side >= kLeastLargeSide && side <= kMostLargeSide && face.score >= kUndoubtedScore;
+  };
+  if (faces.size() != 1 || !is_large(faces[0])) return std::vector<Face>();
+  return Examine(bgr, std::move(faces));
+}
+
 absl::StatusOr<std::vector<Face>> FaceFinder::Scan(const cv::Mat& bgr) const {
+  ASSIGN_OR_RETURN(std::vector<Face> large, ScanForLargeFaces(bgr));
+  if (!large.empty()) return large;
+
   const float scale = ScaleToFit(bgr.size(), glance_->InputSize());
   ASSIGN_OR_RETURN(std::vector<Face> candidates, ScanWhole(*glance_, bgr, scale, kLeastGamma));
   ASSIGN_OR_RETURN(std::vector<Face> faces, Examine(bgr, candidates));

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 #include <opencv2/core.hpp>
+#include <openvino/op/concat.hpp>
+#include <openvino/op/constant.hpp>
+#include <openvino/op/convolution.hpp>
+#include <openvino/op/slice.hpp>
 #include <openvino/pass/constant_folding.hpp>
 #include <openvino/runtime/core.hpp>
 
@@ -75,11 +79,35 @@ std::shared_ptr<ov::Model> ParseGraph(const std::vector<std::string>& files) {
   return Runtime().read_model(files[0], weights);
 }
 
+// With AVX2, OpenVINO takes a hundred times as long over a convolution of one channel as its size
+// warrants, and the detector has six. Doubling the filter and dropping the copy avoids that kernel.
+void AvoidOneChannelConvolutions(const ov::Model& graph) {
+  using namespace ov::op;  // NOLINT(google-build-using-namespace)
+  const auto index = [](int64_t i) { return v0::Constant::create(ov::element::i64, {1}, {i}); };
+  for (const auto& node : graph.get_ops()) {
+    if (!ov::is_type<v1::Convolution>(node)) continue;
+    const ov::Output<ov::Node> filter = node->input_value(1);
+    if (filter.get_shape()[0] != 1 || filter.get_shape()[1] != 1) continue;
+    const auto doubled = node->clone_with_new_inputs(
+        {node->input_value(0), std::make_shared<v0::Concat>(ov::OutputVector{filter, filter}, 0)});
+    node->output(0).replace(
+        std::make_shared<v8::Slice>(doubled, index(0), index(1), index(1), /*axes=*/index(1)));
+  }
+}
+
 std::shared_ptr<ov::Model> AtSize(const ov::Model& parsed, cv::Size input) {
   std::shared_ptr<ov::Model> graph = parsed.clone();
   graph->reshape(ov::PartialShape{1, 3, input.height, input.width});
-  // Compiling would fold them too, but only after carrying them through hundreds of other passes.
-  for (const auto& node : graph->get_ops()) ov::pass::enable_constant_folding(node);
+  AvoidOneChannelConvolutions(*graph);
+  // Compiling would fold constants too, but only after carrying them through hundreds of other
+  // passes. 8-bit weights must stay so: folded to floats, their layers would run in floats.
+  for (const auto& node : graph->get_ops()) {
+    if (node->get_input_size() == 1 && node->get_input_element_type(0) == ov::element::i8) {
+      ov::pass::disable_constant_folding(node);
+    } else {
+      ov::pass::enable_constant_folding(node);
+    }
+  }
   ov::pass::ConstantFolding().run_on_model(graph);
   return graph;
 }

@@ -20,7 +20,10 @@ from assets import CHECKOUT, assets_folder, install, sha256
 MAX_DOWNLOAD_BYTES = 1 << 30
 SILENCE_SECONDS = 15
 # A manifest's "convert" names one of these modules, which is made of these files.
-CONVERTERS = {"minifasnet": ["minifasnet.py"], "mbf": ["mbf.py", "espdl.py"]}
+CONVERTERS = {
+    "minifasnet": ["minifasnet.py", "eight_bits.py"],
+    "mbf": ["mbf.py", "espdl.py", "eight_bits.py"],
+}
 
 
 class UnavailableError(Exception):
@@ -85,9 +88,13 @@ def convert(name: str, manifest: dict[str, Any], folder: Path) -> None:
     if all(path.is_file() for path in [receipt, *outputs]) and receipt.read_bytes() == describe():
         return
     # Imported late, because loading OpenVINO takes a second.
-    converter = importlib.import_module(manifest["convert"])
+    import openvino
+    from eight_bits import Rounding
+
+    rounding = Rounding(manifest.get("activation_ranges"))
+    graph = importlib.import_module(manifest["convert"]).build(weights, rounding)
     with tempfile.TemporaryDirectory() as scratch:
-        converter.convert(weights, manifest, Path(scratch) / outputs[0].name)
+        openvino.save_model(graph, Path(scratch) / outputs[0].name, compress_to_fp16=False)
         for path in outputs:
             install(path, (Path(scratch) / path.name).read_bytes())
     install(receipt, describe())

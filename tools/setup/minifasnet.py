@@ -12,10 +12,10 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import openvino as ov
 import openvino.opset13 as ops
+from eight_bits import Node, Rounding, constant
 from numpy.typing import NDArray
 
 Weights = dict[str, NDArray[Any]]
-Node = Any  # OpenVINO's graph nodes have no usable type.
 
 SIDE = 80
 BATCH_NORM_EPSILON = 1e-5
@@ -79,14 +79,9 @@ def read_weights(path: Path) -> Weights:
     return {name.removeprefix("module."): values(tensor) for name, tensor in tensors.items()}
 
 
-def constant(values: NDArray[Any]) -> Node:
-    # Pruning left subnormal weights, which add nothing and make a processor crawl.
-    return ops.constant(np.where(np.abs(values) < 1e-15, 0, values).astype(np.float32))
-
-
 class Layers:
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
+    def __init__(self, weights: Weights, rounding: Rounding) -> None:
+        self.weights, self.rounding = weights, rounding
 
     def folded(self, linear: str, norm: str) -> tuple[NDArray[Any], NDArray[Any]]:
         """The kernel and bias of a linear layer with the batch normalisation that follows it."""
@@ -104,6 +99,8 @@ class Layers:
         geometry = ([stride, stride], padding, padding, [1, 1])
         if kernel.shape[1] == 1:  # One filter a channel.
             x = ops.group_convolution(x, constant(kernel[:, np.newaxis]), *geometry)
+        elif kernel.shape[-1] == 1 and "se_module" not in linear:  # A gate is next to no work.
+            x = ops.convolution(*self.rounding.operands(x, kernel, finest_step=1e-12), *geometry)
         else:
             x = ops.convolution(x, constant(kernel), *geometry)
         return ops.add(x, constant(bias.reshape(1, -1, 1, 1)))
@@ -137,8 +134,7 @@ class Layers:
         return ops.softmax(ops.matmul(x, constant(self.weights["prob.weight"]), False, True), 1)
 
 
-def convert(weights: Path, manifest: dict[str, Any], xml: Path) -> None:
-    """Writes `xml` and its .bin: 1 x 3 x 80 x 80 in, the three classes' probabilities out."""
+def build(weights: Path, rounding: Rounding) -> ov.Model:
+    """1 x 3 x 80 x 80 in, the three classes' probabilities out."""
     image = ops.parameter([1, 3, SIDE, SIDE], np.float32, name="image")
-    model = ov.Model([Layers(read_weights(weights)).probabilities(image)], [image], xml.stem)
-    ov.save_model(model, xml, compress_to_fp16=False)
+    return ov.Model([Layers(read_weights(weights), rounding).probabilities(image)], [image])
