@@ -53,7 +53,8 @@ int SpanStart(int wanted, int side, int length) {
 }  // namespace
 
 cv::Rect WithoutBlackBars(const cv::Mat& bgr, const cv::Rect2f& face) {
-  const cv::Rect kept = cv::Rect(face) & cv::Rect({}, bgr.size());
+  const cv::Rect kept =
+      cv::Rect(BoxAround(CentreOf(face), face.size() / 2.0F)) & cv::Rect({}, bgr.size());
   if (kept.empty()) return {{}, bgr.size()};
   const int top = BarThickness([&](int i) { return bgr.row(i); }, kept.y);
   const int bottom =

@@ -7,7 +7,7 @@
 // The part of a frame around a face, in which a print shows its edges and the hands that hold it.
 namespace lintel {
 
-// The frame less the black bars that pad it to another shape. It always holds the visible `face`.
+// The frame less the black bars that pad it to another shape. It always holds the middle of `face`.
 cv::Rect WithoutBlackBars(const cv::Mat& bgr, const cv::Rect2f& face);
 
 // Whether a picture of this size shows enough around the face. With less, prints begin to pass.

@@ -43,10 +43,17 @@ TEST(WithoutBlackBars, FindsAnyBarsEvenUnderACaption) {
   }
 }
 
-TEST(WithoutBlackBars, KeepsADarkRoomAndAlwaysTheFace) {
+TEST(WithoutBlackBars, KeepsADarkRoomAndAlwaysTheMiddleOfTheFace) {
   const cv::Rect face(100, 80, 80, 80);
   EXPECT_EQ(WithoutBlackBars(Busy({320, 240}, 24), face), cv::Rect(0, 0, 320, 240));
-  EXPECT_EQ(WithoutBlackBars(cv::Mat::zeros(240, 320, CV_8UC3), face), face);
+  EXPECT_EQ(WithoutBlackBars(cv::Mat::zeros(240, 320, CV_8UC3), face), cv::Rect(120, 100, 40, 40));
+}
+
+// What is left of a bar would count as room around the face, where a print's edges could show.
+TEST(WithoutBlackBars, RemovesAllOfABarThatCutsTheFace) {
+  cv::Mat frame;
+  cv::copyMakeBorder(Busy({320, 240}), frame, 40, 40, 0, 0, cv::BORDER_CONSTANT);
+  EXPECT_EQ(WithoutBlackBars(frame, cv::Rect(100, 25, 80, 80)), cv::Rect(0, 40, 320, 240));
 }
 
 }  // namespace

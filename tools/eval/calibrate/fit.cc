@@ -19,6 +19,8 @@ constexpr double kLoosestRate = 0.01;
 // Chosen and not fitted, in stricter steps. No public set has a large gallery from one camera.
 constexpr double kLikenessSteps = 4;
 constexpr double kMarginSteps = 0.6;
+// Of the members whom the best degradation weight admits.
+constexpr double kNearlyAsMany = 0.995;
 // Of other people's photos, at the site where people look most alike.
 constexpr double kMistakenAsFurtherPhoto = 0.01;
 // Of bare faces, and of masked ones.
@@ -64,13 +66,17 @@ double Shortfall(const Cell& cell, const Calibration& calibration, double rate =
   return StepsOfRoom(cell) * calibration.stricter_step - Headroom(cell, calibration, rate);
 }
 
-// The least thresholds that hold in every cell.
-void FitThresholds(std::span<const Cell* const> cells, Calibration& calibration) {
+// The least threshold that holds in every cell, whatever its size.
+double LeastLoneThreshold(std::span<const Cell* const> cells, Calibration calibration) {
   calibration.lone_threshold = calibration.crowd_threshold = 0;
   double lone = 0;
   for (const Cell* cell : cells) lone = std::max(lone, Shortfall(*cell, calibration));
-  calibration.lone_threshold = calibration.crowd_threshold = RoundedUp(lone);
+  return RoundedUp(lone);
+}
 
+// The least that holds beside the calibration's lone threshold.
+double LeastCrowdThreshold(std::span<const Cell* const> cells, Calibration calibration) {
+  calibration.crowd_threshold = calibration.lone_threshold;
   // The crowd's share of a threshold is what its fall takes off.
   Calibration no_crowd = calibration;
   no_crowd.crowd_threshold = 0;
@@ -80,7 +86,7 @@ void FitThresholds(std::span<const Cell* const> cells, Calibration& calibration)
         1 - no_crowd.Threshold({.people = cell->people}, {}) / calibration.lone_threshold;
     if (cell->people > 1) fall = std::min(fall, -Shortfall(*cell, calibration) / share);
   }
-  calibration.crowd_threshold = RoundedUp(calibration.lone_threshold - fall);
+  return RoundedUp(calibration.lone_threshold - fall);
 }
 
 // Sound pictures count for most, as they do at most doors.
@@ -92,19 +98,32 @@ double MembersAdmitted(std::span<const Cell* const> cells, const Calibration& ca
   return sum;
 }
 
-// A greater weight spares sound pictures, and costs poor ones. This takes the best trade.
+// A higher lone threshold spares large galleries, and costs small ones. This takes the best trade.
+Calibration FitThresholds(std::span<const Cell* const> cells, Calibration calibration) {
+  const double least_lone = LeastLoneThreshold(cells, calibration);
+  std::vector<Calibration> trades;
+  for (const double extra : {0.0, 0.004, 0.008, 0.012, 0.02, 0.03}) {
+    calibration.lone_threshold = RoundedUp(least_lone + extra);
+    calibration.crowd_threshold = LeastCrowdThreshold(cells, calibration);
+    trades.push_back(calibration);
+  }
+  return std::ranges::max(trades, {},
+                          [&](const Calibration& c) { return MembersAdmitted(cells, c); });
+}
+
+// A greater weight spares sound pictures, and costs poor ones. Many weights admit nearly as many
+// members as the best; of those, the greatest is safest at a camera that nobody has tried.
 Calibration FitWithDegradation(std::span<const Cell* const> cells, Calibration calibration) {
-  Calibration best;
-  double most_admitted = -1;
+  Calibration chosen;
+  double most_admitted = 0;
   for (int hundredths = 0; hundredths <= 20; ++hundredths) {
     calibration.degradation_weight = hundredths / 100.0;
-    FitThresholds(cells, calibration);
-    if (const double admitted = MembersAdmitted(cells, calibration); admitted > most_admitted) {
-      most_admitted = admitted;
-      best = calibration;
-    }
+    const Calibration fitted = FitThresholds(cells, calibration);
+    const double admitted = MembersAdmitted(cells, fitted);
+    most_admitted = std::max(most_admitted, admitted);
+    if (admitted >= kNearlyAsMany * most_admitted) chosen = fitted;
   }
-  return best;
+  return chosen;
 }
 
 // In a gallery of one, a score is the plain cosine.
