@@ -175,6 +175,10 @@ absl::StatusOr<v1::VerifyResponse> Client::Verify(v1::VerifyRequest request) con
   return Unary(*connection_, connection_->faces(), &Faces::Verify, request);
 }
 
+absl::StatusOr<v1::CreatePersonResponse> Client::CreatePerson(v1::CreatePersonRequest request) const {
+  return Unary(*connection_, connection_->faces(), &Faces::CreatePerson, request);
+}
+
 absl::StatusOr<v1::GetPersonResponse> Client::GetPerson(v1::GetPersonRequest request) const {
   return Unary(*connection_, connection_->faces(), &Faces::GetPerson, request);
 }
@@ -186,6 +190,18 @@ absl::StatusOr<v1::ListPeopleResponse> Client::ListPeople(v1::ListPeopleRequest 
 absl::StatusOr<v1::UpdatePersonResponse> Client::UpdatePerson(
     v1::UpdatePersonRequest request) const {
   return Unary(*connection_, connection_->faces(), &Faces::UpdatePerson, request);
+}
+
+absl::StatusOr<v1::SuspendPersonResponse> Client::SuspendPerson(v1::SuspendPersonRequest request) const {
+  return Unary(*connection_, connection_->faces(), &Faces::SuspendPerson, request);
+}
+
+absl::StatusOr<v1::ResumePersonResponse> Client::ResumePerson(v1::ResumePersonRequest request) const {
+  return Unary(*connection_, connection_->faces(), &Faces::ResumePerson, request);
+}
+
+absl::StatusOr<v1::DeletePhotoResponse> Client::DeletePhoto(v1::DeletePhotoRequest request) const {
+  return Unary(*connection_, connection_->faces(), &Faces::DeletePhoto, request);
 }
 
 absl::StatusOr<v1::DeletePersonResponse> Client::DeletePerson(
@@ -227,9 +243,9 @@ absl::StatusOr<v1::DeleteGalleryResponse> Client::DeleteGallery(
   return Unary(*connection_, connection_->admin(), &Admin::DeleteGallery, request);
 }
 
-absl::StatusOr<v1::SwapGalleriesResponse> Client::SwapGalleries(
-    v1::SwapGalleriesRequest request) const {
-  return Unary(*connection_, connection_->admin(), &Admin::SwapGalleries, request);
+absl::StatusOr<v1::UpgradeGalleryResponse> Client::UpgradeGallery(
+    v1::UpgradeGalleryRequest request) const {
+  return Unary(*connection_, connection_->admin(), &Admin::UpgradeGallery, request);
 }
 
 absl::StatusOr<v1::CreateTokenResponse> Client::CreateToken(v1::CreateTokenRequest request) const {
@@ -247,6 +263,10 @@ absl::StatusOr<v1::RevokeTokenResponse> Client::RevokeToken(v1::RevokeTokenReque
 absl::StatusOr<v1::ListAuditEventsResponse> Client::ListAuditEvents(
     v1::ListAuditEventsRequest request) const {
   return Unary(*connection_, connection_->admin(), &Admin::ListAuditEvents, request);
+}
+
+absl::StatusOr<v1::ReplayAuditEventsResponse> Client::ReplayAuditEvents(v1::ReplayAuditEventsRequest request) const {
+  return Unary(*connection_, connection_->admin(), &Admin::ReplayAuditEvents, request);
 }
 
 absl::StatusOr<v1::ConfirmRestoreResponse> Client::ConfirmRestore(
@@ -268,6 +288,12 @@ FrameStream Client::IdentifyStream() const { return FrameStream(connection_); }
 absl::Status Client::ExportPerson(const v1::ExportPersonRequest& request,
                                   const Receiver<v1::ExportPersonResponse>& receive) const {
   const auto open = [&](auto* call) { return connection_->faces().ExportPerson(call, request); };
+  return ReadStream(*connection_, open, receive);
+}
+
+absl::Status Client::ImportPeople(const v1::ImportPeopleRequest& request,
+                                  const Receiver<v1::ImportPeopleResponse>& receive) const {
+  const auto open = [&](auto* call) { return connection_->faces().ImportPeople(call, request); };
   return ReadStream(*connection_, open, receive);
 }
 

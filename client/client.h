@@ -60,9 +60,13 @@ class Client {
   absl::StatusOr<v1::AddGenericResponse> AddGeneric(v1::AddGenericRequest request) const;
   absl::StatusOr<v1::IdentifyResponse> Identify(v1::IdentifyRequest request) const;
   absl::StatusOr<v1::VerifyResponse> Verify(v1::VerifyRequest request) const;
+  absl::StatusOr<v1::CreatePersonResponse> CreatePerson(v1::CreatePersonRequest request) const;
   absl::StatusOr<v1::GetPersonResponse> GetPerson(v1::GetPersonRequest request) const;
   absl::StatusOr<v1::ListPeopleResponse> ListPeople(v1::ListPeopleRequest request) const;
   absl::StatusOr<v1::UpdatePersonResponse> UpdatePerson(v1::UpdatePersonRequest request) const;
+  absl::StatusOr<v1::SuspendPersonResponse> SuspendPerson(v1::SuspendPersonRequest request) const;
+  absl::StatusOr<v1::ResumePersonResponse> ResumePerson(v1::ResumePersonRequest request) const;
+  absl::StatusOr<v1::DeletePhotoResponse> DeletePhoto(v1::DeletePhotoRequest request) const;
   absl::StatusOr<v1::DeletePersonResponse> DeletePerson(v1::DeletePersonRequest request) const;
   absl::StatusOr<v1::ListGenericSubjectsResponse> ListGenericSubjects(
       v1::ListGenericSubjectsRequest request) const;
@@ -74,12 +78,13 @@ class Client {
   absl::StatusOr<v1::ListGalleriesResponse> ListGalleries(v1::ListGalleriesRequest request) const;
   absl::StatusOr<v1::UpdateGalleryResponse> UpdateGallery(v1::UpdateGalleryRequest request) const;
   absl::StatusOr<v1::DeleteGalleryResponse> DeleteGallery(v1::DeleteGalleryRequest request) const;
-  absl::StatusOr<v1::SwapGalleriesResponse> SwapGalleries(v1::SwapGalleriesRequest request) const;
+  absl::StatusOr<v1::UpgradeGalleryResponse> UpgradeGallery(v1::UpgradeGalleryRequest request) const;
   absl::StatusOr<v1::CreateTokenResponse> CreateToken(v1::CreateTokenRequest request) const;
   absl::StatusOr<v1::ListTokensResponse> ListTokens(v1::ListTokensRequest request) const;
   absl::StatusOr<v1::RevokeTokenResponse> RevokeToken(v1::RevokeTokenRequest request) const;
   absl::StatusOr<v1::ListAuditEventsResponse> ListAuditEvents(
       v1::ListAuditEventsRequest request) const;
+  absl::StatusOr<v1::ReplayAuditEventsResponse> ReplayAuditEvents(v1::ReplayAuditEventsRequest request) const;
   absl::StatusOr<v1::ConfirmRestoreResponse> ConfirmRestore(
       v1::ConfirmRestoreRequest request) const;
   absl::StatusOr<v1::RotateKeyResponse> RotateKey(v1::RotateKeyRequest request) const;
@@ -90,6 +95,8 @@ class Client {
   // These are retried only until their first message.
   absl::Status ExportPerson(const v1::ExportPersonRequest& request,
                             const Receiver<v1::ExportPersonResponse>& receive) const;
+  absl::Status ImportPeople(const v1::ImportPeopleRequest& request,
+                            const Receiver<v1::ImportPeopleResponse>& receive) const;
   absl::Status Backup(const v1::BackupRequest& request,
                       const Receiver<v1::BackupResponse>& receive) const;
   // Only the first message has a timeout. Returns CANCELLED once `stop` is requested.

@@ -14,23 +14,27 @@ set_target_properties(lintel_health_proto PROPERTIES UNITY_BUILD OFF)
 target_include_directories(lintel_health_proto SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(lintel_health_proto PUBLIC protobuf::libprotobuf)
 
-# Free of gRPC, so that ThreadSanitizer and the fuzzers can run it.
+# Free of gRPC and Protobuf, so that ThreadSanitizer and the fuzzers can run it.
 lintel_library(lintel_server_parts
-  SOURCES certificates.cc paging.cc rate_limiter.cc worker_pool.cc
+  SOURCES api/paging.cc api/rate_limiter.cc runtime/certificates.cc runtime/worker_pool.cc
   DEPS lintel_base OpenSSL::SSL Threads::Threads)
 
-lintel_library(lintel_rpc
-  SOURCES audit_handlers.cc call.cc convert.cc door_handlers.cc gallery_handlers.cc identify_stream.cc
-          log.cc metrics.cc people_handlers.cc request_call.cc routes.cc runtime.cc site_handlers.cc
-  DEPS lintel_engine lintel_proto lintel_server_parts gRPC::grpc++ nlohmann_json::nlohmann_json
-       prometheus-cpp::core spdlog::spdlog)
-target_compile_definitions(lintel_rpc PUBLIC LINTEL_VERSION="${PROJECT_VERSION}")
+# Knows no transport.
+lintel_library(lintel_api
+  SOURCES api/audit_handlers.cc api/call.cc api/convert.cc api/door_handlers.cc
+          api/enrolment_handlers.cc api/gallery_handlers.cc api/identify_stream.cc
+          api/import_handlers.cc api/people_handlers.cc api/request_call.cc api/routes.cc
+          api/runtime.cc api/site_handlers.cc api/token_handlers.cc runtime/log.cc runtime/metrics.cc
+  DEPS lintel_door lintel_people lintel_proto lintel_server_parts gRPC::gpr
+       nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog)
+target_compile_definitions(lintel_api PUBLIC LINTEL_VERSION="${PROJECT_VERSION}")
 
 lintel_program(lintel-server
-  SOURCES address.cc chores.cc listeners.cc main.cc options.cc serve.cc status_port.cc
-  DEPS lintel_health_proto lintel_rpc absl::synchronization CLI11::CLI11 gRPC::grpc++_reflection opencv_core
-       PkgConfig::Libevent)
+  SOURCES grpc/grpc_transport.cc grpc/services.cc http/status_port.cc listeners.cc main.cc options.cc
+          runtime/address.cc runtime/chores.cc serve.cc
+  DEPS lintel_api lintel_health_proto absl::synchronization CLI11::CLI11 gRPC::grpc++
+       gRPC::grpc++_reflection opencv_core PkgConfig::Libevent)
 
 # Neither is hot, and both are slow to compile.
-target_compile_options(lintel_rpc PRIVATE -O1)
+target_compile_options(lintel_api PRIVATE -O1)
 target_compile_options(lintel-server PRIVATE -O1)

@@ -13,8 +13,8 @@
 #include <array>
 #include <climits>
 
-#include "server/log.h"
-#include "server/routes.h"
+#include "server/runtime/log.h"
+#include "server/grpc/services.h"
 
 namespace lintel {
 namespace {
@@ -130,7 +130,7 @@ absl::Status Listeners::OpenGrpc(Runtime& runtime) {
   // A load balancer chooses a replica only for a new connection, so without this a door would stay
   // on a stale one. Calls under way, streams included, go on.
   if (!options_.store.empty()) builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, 30'000);
-  services_ = MakeServices(runtime);
+  services_ = MakeGrpcServices(runtime);
   for (const auto& service : services_) builder.RegisterService(service.get());
   server_ = builder.BuildAndStart();
   if (!server_) return grpc_address_.CannotListen();

@@ -7,7 +7,7 @@
 #include <iostream>
 
 #include "core/base/error.h"
-#include "server/log.h"
+#include "server/runtime/log.h"
 #include "server/options.h"
 #include "server/serve.h"
 

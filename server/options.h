@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "server/log.h"
+#include "server/runtime/log.h"
 
 namespace lintel {
 

@@ -8,11 +8,11 @@
 #include <csignal>
 
 #include "core/base/files.h"
-#include "core/engine/data_folder.h"
-#include "core/engine/galleries.h"
-#include "core/engine/people.h"
-#include "core/engine/tokens.h"
-#include "server/chores.h"
+#include "core/site/data_folder.h"
+#include "core/people/galleries.h"
+#include "core/people/erasure.h"
+#include "core/access/tokens.h"
+#include "server/runtime/chores.h"
 #include "server/listeners.h"
 
 namespace lintel {
@@ -45,8 +45,8 @@ void LogWhatIsAmiss(const Engine& engine) {
   for (const std::string& problem : engine.models().Problems()) Log(LogLevel::kWarning, problem);
   const std::shared_ptr<const State> state = engine.state();
   state->galleries.ForEach([](const auto& gallery) {
-    if (gallery->equipment.ok()) return;
-    Log(LogLevel::kWarning, std::string(gallery->equipment.status().message()),
+    if (gallery->recognizer.ok()) return;
+    Log(LogLevel::kWarning, std::string(gallery->recognizer.status().message()),
         {{"gallery", gallery->record.id}});
   });
   if (const absl::Status status = state->CheckConfirmed(); !status.ok()) {
@@ -59,13 +59,14 @@ std::array<std::jthread, 3> StartServerChores(Runtime& runtime, const Listeners&
   Engine& engine = runtime.engine;
   const auto follow = [&] {
     absl::Status status = engine.Follow();
-    // Only a fresh start can drop writes from memory.
-    if (ReasonOf(status) == "STORE_WENT_BACK") kill(getpid(), SIGTERM);
-    runtime.streams.EndRevoked(*engine.state());
+    // Only a fresh start can drop writes from memory, or follow the store to another format.
+    const std::string reason = ReasonOf(status);
+    if (reason == "STORE_WENT_BACK" || reason == "STORE_TOO_NEW" || reason == "STORE_TOO_OLD") kill(getpid(), SIGTERM);
+    runtime.streams.EndUnauthorized(engine);
     return status;
   };
   const auto forget_faces = [&] {
-    engine.pauses().Forget(engine.Now());
+    runtime.pauses.Forget(engine.Now());
     return absl::OkStatus();
   };
   return {StartChores({{"follow", 5ms, follow}}, runtime.metrics),
@@ -96,6 +97,11 @@ absl::Status Serve(const ServerOptions& options) {
   RETURN_IF_ERROR(folder.Claim());
   ASSIGN_OR_RETURN(const auto listeners, Listeners::Prepare(options, folder.tls_folder()));
   RETURN_IF_ERROR(folder.CreateStoreIfAbsent(keys));
+  ASSIGN_OR_RETURN(const int64_t format, folder.Migrate(keys));
+  if (format != kStoreFormat) {
+    Log(LogLevel::kInfo, "Migrated the store. Earlier releases can no longer open it.",
+        {{"from_format", std::to_string(format)}, {"to_format", std::to_string(kStoreFormat)}});
+  }
   const ModelLibrary models(options.models_dir);
   ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, storage, models));
   RETURN_IF_ERROR(EnsureDefaultGallery(*engine));
@@ -128,18 +134,20 @@ absl::Status Restore(const ServerOptions& options) {
   ASSIGN_OR_RETURN(const BackupInfo info, folder.Restore(options.backup_file, keys));
   fmt::print(
       "Restored the backup of {} (revision {}).\n"
-      "Start the server, which writes a new {}. It admits nobody until you have deleted the people "
-      "and revoked the tokens that have gone since then, and run `lintel confirm-restore`.\n",
+      "Start the server, which writes a new {}. It admits nobody until you have repeated the erasures, "
+      "bars and revocations since then, by hand or with `lintel replay`, and run "
+      "`lintel confirm-restore`.\n",
       FormatTime(info.time), info.revision, folder.admin_token_file().string());
   return absl::OkStatus();
 }
 
 absl::Status ResetAdminToken(const ServerOptions& options) {
   Storage storage(options);
-  const DataFolder& folder = storage.folder;
+  DataFolder& folder = storage.folder;
+  // A server that has the folder may be of an older release, and must keep its store.
+  if (folder.Claim().ok()) RETURN_IF_ERROR(folder.Migrate(storage.keys).status());
   const ModelLibrary models(options.models_dir);
   ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, storage, models));
-  RETURN_IF_ERROR(MakeFolder(options.data_dir));
   RETURN_IF_ERROR(ResetAdminToken(*engine, folder.admin_token_file()));
   fmt::print("Wrote a new token to {}. The old token \"admin\" is revoked.\n",
              folder.admin_token_file().string());

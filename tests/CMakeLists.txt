@@ -1,7 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 
 add_subdirectory(support)
-foreach(folder base image inference face features reader model model/narrow model/wide model/quad_tree store engine)
+foreach(folder base image inference face features reader model model/narrow model/wide model/quad_tree store site)
   add_subdirectory(core/${folder})
 endforeach()
 add_subdirectory(server)

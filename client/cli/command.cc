@@ -5,7 +5,6 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
-#include <absl/time/clock.h>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -41,7 +40,7 @@ Command Command::Group(const char* name, const char* help) const {
 
 Command Command::Add(const char* name, const char* help, Action action) const {
   CLI::App* command = app_->add_subcommand(name, help);
-  command->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+  command->callback([chosen = chosen_, action = std::move(action)] { chosen->action = action; });
   return {*command, *chosen_};
 }
 
@@ -74,6 +73,14 @@ void Command::OptionalText(const char* name, const char* help, std::string* text
 
 void Command::Files(const char* name, const char* help, std::vector<std::string>* files) const {
   app_->add_option(name, *files, help)->type_name("FILE")->required();
+}
+
+void Command::Texts(const char* name, const char* type, const char* help,
+                    google::protobuf::RepeatedPtrField<std::string>* texts) const {
+  Values(name, type, help, [=](const std::string& text) {
+    *texts->Add() = text;
+    return absl::OkStatus();
+  });
 }
 
 void Command::Labels(const char* name, const char* help, LabelMap* labels) const {
@@ -110,29 +117,49 @@ void Command::Real(const char* name, const char* help,
 }
 
 void Command::Time(const char* name, const char* help, DayEdge edge,
-                   const std::function<google::protobuf::Timestamp*()>& field) const {
-  Value(name, "DATE", help, [=](const std::string& text) {
-    ASSIGN_OR_RETURN(const absl::Time time, text == "now" ? absl::Now() : ParseDate(text, edge));
-    *field() = ToTimestamp(time);
+                   const std::function<google::protobuf::Timestamp*()>& field, Tense tense) const {
+  Value(name, "DATE", help, [=, chosen = chosen_](const std::string& text) {
+    const absl::StatusOr<absl::Duration> length = ParseDuration(text == "now" ? "0s" : text);
+    if (text != "today" && (!length.ok() || text == "0")) {
+      ASSIGN_OR_RETURN(const absl::Time time, ParseDate(text, edge));
+      *field() = ToTimestamp(time);
+      return absl::OkStatus();
+    }
+    // An operator's clock may be wrong, and it is the server's that opens doors.
+    chosen->relative_times.emplace_back([=](const v1::GetServerInfoResponse& server) {
+      if (length.ok()) {
+        *field() = ToTimestamp(FromTimestamp(server.time()) + (tense == Tense::kPast ? -*length : *length));
+      } else {
+        *field() = edge == DayEdge::kStart ? server.day_start_time() : server.day_end_time();
+      }
+    });
     return absl::OkStatus();
   });
 }
 
 void Command::Choice(const char* name, const char* help,
                      const google::protobuf::EnumDescriptor* choices,
-                     const std::function<void(int)>& set) const {
+                     const std::function<void(int)>& set, bool repeatable) const {
   std::vector<std::string> words;
   for (int i = 1; i < choices->value_count(); ++i) {
     words.push_back(EnumWord(choices, choices->value(i)->number()));
   }
-  Value(name, absl::StrJoin(words, "|"), help, [=](const std::string& text) {
+  const Parser parse = [=](const std::string& text) {
     for (int i = 1; i < choices->value_count(); ++i) {
       if (!absl::EqualsIgnoreCase(absl::StrReplaceAll(text, {{"_", "-"}}), words[i - 1])) continue;
       set(choices->value(i)->number());
       return absl::OkStatus();
     }
     return Expected("one of " + absl::StrJoin(words, ", "), text);
-  });
+  };
+  const std::string type = absl::StrJoin(words, "|");
+  repeatable ? Values(name, type.c_str(), help, parse) : Value(name, type, help, parse);
+}
+
+void Command::OneOf(const std::vector<std::string>& names) const {
+  for (size_t i = 0; i < names.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) app_->get_option(names[i])->excludes(names[j]);
+  }
 }
 
 }  // namespace lintel::cli

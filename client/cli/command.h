@@ -23,14 +23,24 @@ namespace lintel::cli {
 using Action = std::function<Outcome(const Session&)>;
 using LabelMap = google::protobuf::Map<std::string, std::string>;
 
+// What the user asked for.
+struct Invocation {
+  Action action;
+  // Each fills in a time such as "now" from the server's clock, before the action runs.
+  std::vector<std::function<void(const v1::GetServerInfoResponse&)>> relative_times;
+};
+
+// Which way a length of time, such as 8h, counts from now.
+enum class Tense { kFuture, kPast };
+
 // Declares a subcommand's arguments in the API's types. A name without dashes is a positional
 // argument, and is required.
 class Command {
  public:
   using Parser = std::function<absl::Status(const std::string&)>;
 
-  // Parsing leaves in `chosen` what the user asked for.
-  Command(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
+  // Parsing fills in `chosen`.
+  Command(CLI::App& app, Invocation& chosen) : app_(&app), chosen_(&chosen) {}
 
   Command Group(const char* name, const char* help) const;
   Command Add(const char* name, const char* help, Action action) const;
@@ -53,19 +63,26 @@ class Command {
   void Text(const char* name, const char* help, std::string* text) const;
   void OptionalText(const char* name, const char* help, std::string* text) const;
   void Files(const char* name, const char* help, std::vector<std::string>* files) const;
+  void Texts(const char* name, const char* type, const char* help,
+             google::protobuf::RepeatedPtrField<std::string>* texts) const;
   void Labels(const char* name, const char* help, LabelMap* labels) const;
   void Integer(const char* name, const char* help, int64_t least, int64_t most,
                const std::function<void(int64_t)>& set) const;
   void Real(const char* name, const char* help, const std::function<void(double)>& set) const;
+  // A date, "now", "today", or a length of time.
   void Time(const char* name, const char* help, DayEdge edge,
-            const std::function<google::protobuf::Timestamp*()>& field) const;
+            const std::function<google::protobuf::Timestamp*()>& field,
+            Tense tense = Tense::kFuture) const;
   // One of an enum's values, spelt as EnumWord does.
   void Choice(const char* name, const char* help, const google::protobuf::EnumDescriptor* choices,
-              const std::function<void(int)>& set) const;
+              const std::function<void(int)>& set, bool repeatable = false) const;
+
+  // Of these options, which are declared already, at most one may be given.
+  void OneOf(const std::vector<std::string>& names) const;
 
  private:
   CLI::App* app_;
-  Action* chosen_;
+  Invocation* chosen_;
 };
 
 }  // namespace lintel::cli

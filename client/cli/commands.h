@@ -6,8 +6,11 @@ namespace lintel::cli {
 
 void AddDoorCommands(const Command& root);
 void AddPersonCommands(const Command& root);
+void AddGenericCommands(const Command& root);
 void AddImportCommand(const Command& root);
 void AddGalleryCommands(const Command& root);
+void AddTokenCommands(const Command& root);
+void AddAuditCommands(const Command& root);
 void AddAdminCommands(const Command& root);
 void AddBenchCommand(const Command& root);
 

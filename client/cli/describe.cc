@@ -1,6 +1,7 @@
 #include "client/cli/describe.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
@@ -12,6 +13,57 @@
 #include "client/cli/text.h"
 
 namespace lintel::cli {
+namespace {
+
+// In quotes, users' text cannot pose as further fields.
+std::string InQuotes(const std::string& text) {
+  return "\"" + absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}}) + "\"";
+}
+
+std::string DescribeLacking(const v1::GalleryUpgrade& upgrade) {
+  if (upgrade.lacking_person_ids().empty()) return std::to_string(upgrade.lacking_count());
+  const bool more = upgrade.lacking_count() > upgrade.lacking_person_ids_size();
+  return fmt::format("{}: {}{}", upgrade.lacking_count(),
+                     absl::StrJoin(upgrade.lacking_person_ids(), ", "),
+                     more ? ", and others that `lintel person list --lacking-upgrade` shows" : "");
+}
+
+// A spreadsheet would run a cell that begins like a formula. An apostrophe keeps it text.
+std::string CsvCell(const std::string& raw) {
+  std::string text = Printable(raw);
+  const std::string plain =
+      Fold(text);  // Also without leading blanks, and with wide signs made plain.
+  if (!plain.empty() && absl::StrContains("=+-@", plain[0])) text.insert(0, 1, '\'');
+  return "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
+}
+
+using NamedValues = std::vector<std::pair<const char*, std::string>>;
+
+// All but its time, action, decision and changes.
+NamedValues EventFields(const v1::AuditEvent& event) {
+  const bool decided = event.decision() != v1::DECISION_UNSPECIFIED;
+  const v1::TokenRefusal& refusal = event.token_refusal();
+  return {{"by", event.token_name()},
+          {"gallery", event.gallery_id()},
+          {"person", event.near_miss() ? "" : event.person_id()},
+          {"near-miss", event.near_miss() ? event.person_id() : ""},
+          {"name", event.display_name()},
+          {"claimed", event.claimed_person_id()},
+          {"card", event.claimed_card()},
+          {"token", event.subject_token_name()},
+          {"reason",
+           event.reason() != v1::REASON_UNSPECIFIED ? EnumWord(event.reason()) : refusal.reason()},
+          {"score", event.has_score() ? fmt::format("{:.3f}", event.score()) : ""},
+          {"threshold", event.has_threshold() ? fmt::format("{:.3f}", event.threshold()) : ""},
+          {"liveness", decided ? EnumWord(event.liveness()) : ""},
+          {"source", event.source()},
+          {"rpc", refusal.rpc()},
+          {"peer", refusal.peer()},
+          {"unrecorded", refusal.unrecorded() > 0 ? std::to_string(refusal.unrecorded()) : ""},
+          {"event", event.event_id()}};
+}
+
+}  // namespace
 
 std::string EnumWord(const google::protobuf::EnumDescriptor* type, int value) {
   const google::protobuf::EnumValueDescriptor* known = type->FindValueByNumber(value);
@@ -64,10 +116,16 @@ std::string TabulateFields(Rows rows) {
 std::string DescribePerson(const v1::Person& person) {
   Rows rows = {{"Id", person.person_id()},
                {"Name", person.display_name()},
+               {"State", EnumWord(person.state())},
+               {"Suspended", DescribeTime(person.suspension().time())},
+               {"Reason", person.suspension().reason()},
+               {"Cards", absl::StrJoin(person.cards(), ", ")},
                {"Labels", DescribeLabels(person.labels())},
                {"Valid from", DescribeTime(person.valid_from())},
                {"Expires", DescribeTime(person.valid_until())},
-               {"Enrolled", DescribeTime(person.create_time())}};
+               {"Enrolled", DescribeTime(person.create_time())},
+               {"Import sources", absl::StrJoin(person.sources(), ", ")},
+               {"Revision", std::to_string(person.revision())}};
   for (const v1::Photo& photo : person.photos()) {
     rows.push_back({"Photo", DescribeTime(photo.enroll_time()) + "  SHA-256 " + photo.sha256()});
   }
@@ -77,6 +135,7 @@ std::string DescribePerson(const v1::Person& person) {
 std::string DescribeGallery(const v1::Gallery& gallery) {
   const v1::GalleryOptions& options = gallery.options();
   const v1::QuadTreeOptions& trees = options.quad_tree();
+  const v1::GalleryUpgrade& upgrade = gallery.upgrade();
   const double days =
       absl::FDivDuration(absl::Seconds(options.erase_expired_after().seconds()), absl::Hours(24));
   return TabulateFields(
@@ -86,6 +145,9 @@ std::string DescribeGallery(const v1::Gallery& gallery) {
        {"Generic subjects", std::to_string(gallery.generic_subject_count())},
        {"Features", EnumWord(options.features())},
        {"Embedder", options.embedder()},
+       {"Upgrading to", upgrade.embedder()},
+       {"  People lacking", gallery.has_upgrade() ? DescribeLacking(upgrade) : ""},
+       {"  Generic subjects lacking", absl::StrJoin(upgrade.lacking_subject_ids(), ", ")},
        {"Method", EnumWord(options.method())},
        {"Quad-tree",
         options.method() != v1::METHOD_RANDOM_QUAD_TREE
@@ -111,32 +173,52 @@ std::string DescribeTokenLimits(const v1::Token& token) {
   if (token.liveness_exempt()) limits.emplace_back("exempt from liveness");
   if (token.searches_per_minute() != 0)
     limits.push_back(fmt::format("{} searches a minute", token.searches_per_minute()));
+  if (!token.confined_labels().empty())
+    limits.push_back("confined to " + DescribeLabels(token.confined_labels()));
+  if (token.has_max_validity()) {
+    limits.push_back("admits for at most " +
+                     absl::FormatDuration(absl::Seconds(token.max_validity().seconds())));
+  }
+  if (token.has_expire_time()) limits.push_back("expires " + DescribeTime(token.expire_time()));
   return Printable(absl::StrJoin(limits, "; "));
+}
+
+std::string DescribeChanges(const google::protobuf::RepeatedPtrField<v1::FieldChange>& changes) {
+  return Printable(
+      absl::StrJoin(changes, ", ", [](std::string* text, const v1::FieldChange& change) {
+        *text += fmt::format("{} {} -> {}", change.field(),
+                             change.has_from() ? InQuotes(change.from()) : "none",
+                             change.has_to() ? InQuotes(change.to()) : "none");
+      }));
 }
 
 std::string DescribeEvent(const v1::AuditEvent& event) {
   std::string line = DescribeTime(event.time()) + " " + EnumWord(event.action());
-  const auto add = [&](std::string_view name, const std::string& value) {
-    if (value.empty()) return;
-    // In quotes, an id cannot pose as further fields.
-    const std::string quoted =
-        "\"" + absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}}) + "\"";
+  if (event.decision() != v1::DECISION_UNSPECIFIED) line += " " + EnumWord(event.decision());
+  for (const auto& [name, value] : EventFields(event)) {
+    if (value.empty()) continue;
     line += fmt::format(" {}={}", name,
-                        value.find_first_of(" \"=") == std::string::npos ? value : quoted);
-  };
-  const bool decided = event.decision() != v1::DECISION_UNSPECIFIED;
-  if (decided) line += " " + EnumWord(event.decision());
-  add("by", event.token_name());
-  add("gallery", event.gallery_id());
-  add(decided && event.decision() != v1::DECISION_MATCH ? "nearest" : "person", event.person_id());
-  add("claimed", event.claimed_person_id());
-  add("token", event.subject_token_name());
-  if (event.reason() != v1::REASON_UNSPECIFIED) add("reason", EnumWord(event.reason()));
-  if (event.has_score()) add("score", fmt::format("{:.3f}", event.score()));
-  if (event.has_threshold()) add("threshold", fmt::format("{:.3f}", event.threshold()));
-  if (decided) add("liveness", EnumWord(event.liveness()));
-  add("event", event.event_id());
+                        value.find_first_of(" \"=") == std::string::npos ? value : InQuotes(value));
+  }
+  if (!event.changes().empty()) line += " changed: " + DescribeChanges(event.changes());
   return Printable(line);
+}
+
+std::string EventCsvHeader() {
+  std::string line = "time,action,decision";
+  for (const auto& [name, value] : EventFields({})) line += fmt::format(",{}", name);
+  return line + ",changes";
+}
+
+std::string EventAsCsv(const v1::AuditEvent& event) {
+  const bool decided = event.decision() != v1::DECISION_UNSPECIFIED;
+  std::string line = fmt::format("{},{},{}", DescribeTime(event.time()), EnumWord(event.action()),
+                                 decided ? EnumWord(event.decision()) : "");
+  for (const auto& [name, value] : EventFields(event)) {
+    const bool is_ours = value.empty() || name == std::string_view("score");  // It may be negative.
+    line += "," + (is_ours ? value : CsvCell(value));
+  }
+  return line + "," + CsvCell(DescribeChanges(event.changes()));
 }
 
 }  // namespace lintel::cli

@@ -38,7 +38,12 @@ std::string TabulateFields(Rows rows);
 std::string DescribePerson(const v1::Person& person);
 std::string DescribeGallery(const v1::Gallery& gallery);
 std::string DescribeTokenLimits(const v1::Token& token);
-// One line.
+// Such as: display_name "A" -> "B", labels.lab "yes" -> none.
+std::string DescribeChanges(const google::protobuf::RepeatedPtrField<v1::FieldChange>& changes);
+
+// One line each.
 std::string DescribeEvent(const v1::AuditEvent& event);
+std::string EventCsvHeader();
+std::string EventAsCsv(const v1::AuditEvent& event);
 
 }  // namespace lintel::cli

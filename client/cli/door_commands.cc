@@ -22,6 +22,7 @@ struct DoorArguments {
   Request request;
   std::string photo;
   std::string annotated;
+  bool by_card = false;
 };
 
 struct StreamArguments {
@@ -31,17 +32,17 @@ struct StreamArguments {
 
 // `Reply` is the reply of Identify or of Verify.
 template <typename Reply>
-std::string Headline(const Reply& reply, const std::string& person_id) {
+std::string Headline(const Reply& reply) {
   std::string text =
       absl::StrReplaceAll(absl::AsciiStrToUpper(EnumWord(reply.decision())), {{"-", " "}});
   if (reply.decision() != v1::DECISION_MATCH) return text + " (" + EnumWord(reply.reason()) + ")";
-  text += " " + person_id;
+  text += " " + reply.person_id();
   if (!reply.display_name().empty()) text += " (" + reply.display_name() + ")";
   return Printable(text);
 }
 
 template <typename Reply>
-std::string DescribeDecision(const Reply& reply, const std::string& person_id) {
+std::string DescribeDecision(const Reply& reply) {
   const v1::Box& box = reply.face().box();
   Rows rows = {
       {"  Prompt", reply.prompt()},
@@ -59,7 +60,7 @@ std::string DescribeDecision(const Reply& reply, const std::string& person_id) {
           {"  Candidate", fmt::format("{:6.3f}  {}", candidate.score(), candidate.person_id())});
     }
   }
-  return Headline(reply, person_id) + "\n" + TabulateFields(rows);
+  return Headline(reply) + "\n" + TabulateFields(rows);
 }
 
 template <typename Request, typename Reply>
@@ -80,19 +81,13 @@ Outcome Decide(const Session& session, DoorArguments<Request>& arguments,
 
   ASSIGN_OR_RETURN(const Reply reply, (session.client.*call)(request));
   const bool match = reply.decision() == v1::DECISION_MATCH;
-  std::string person_id;
-  if constexpr (requires { reply.person_id(); }) {
-    person_id = reply.person_id();
-  } else {
-    person_id = request.person_id();
-  }
   if (!arguments.annotated.empty()) {
     ASSIGN_OR_RETURN(const std::string png,
-                     Annotate(request.image(), reply.face(), Headline(reply, person_id), match));
+                     Annotate(request.image(), reply.face(), Headline(reply), match));
     RETURN_IF_ERROR(annotated.Append(png));
     RETURN_IF_ERROR(annotated.Commit());
   }
-  session.Show(reply, DescribeDecision(reply, person_id));
+  session.Show(reply, DescribeDecision(reply));
   return match ? Exit::kSuccess : Exit::kRefusal;
 }
 
@@ -101,6 +96,8 @@ Outcome Identify(const Session& session, DoorArguments<v1::IdentifyRequest>& arg
 }
 
 Outcome Verify(const Session& session, DoorArguments<v1::VerifyRequest>& arguments) {
+  v1::VerifyRequest& request = arguments.request;
+  if (arguments.by_card) std::swap(*request.mutable_card(), *request.mutable_person_id());
   return Decide(session, arguments, &client::Client::Verify);
 }
 
@@ -119,7 +116,7 @@ Outcome Stream(const Session& session, StreamArguments& arguments) {
     const v1::IdentifyResponse& result = reply->result();
     std::string text = result.prompt().empty() ? "-" : Printable(result.prompt());
     if (result.decision() != v1::DECISION_UNSPECIFIED) {
-      text = DescribeDecision(result, result.person_id());
+      text = DescribeDecision(result);
       ++decisions;
       if (result.decision() == v1::DECISION_MATCH) ++matches;
     }
@@ -151,7 +148,8 @@ void AddDoorCommands(const Command& root) {
   {
     const auto [command, arguments] =
         root.Add("verify", "Say whether a photo shows this person", Verify);
-    command.Text("person", "The id on their card", arguments.request.mutable_person_id());
+    command.Text("person", "Their id", arguments.request.mutable_person_id());
+    command.Flag("--card", "`person` is the number of their card", [&] { arguments.by_card = true; });
     AddPhotoOptions(command, arguments);
   }
   {

@@ -55,10 +55,30 @@ Outcome DeleteGallery(const Session& session, v1::DeleteGalleryRequest& request)
   });
 }
 
-Outcome SwapGalleries(const Session& session, v1::SwapGalleriesRequest& request) {
-  return session.Conclude(session.client.SwapGalleries(request), [&](const auto&) {
-    return Printable(
-        fmt::format("Swapped {} and {}.", request.gallery_id(), request.other_gallery_id()));
+Outcome UpgradeGallery(const Session& session, v1::UpgradeGalleryRequest& request) {
+  if (request.step_case() == v1::UpgradeGalleryRequest::STEP_NOT_SET) {
+    return InvalidArgument("USAGE", "Give --embedder NAME to begin, and later --finish or --cancel.");
+  }
+  const std::string id = Printable(request.gallery_id());
+  return session.Conclude(session.client.UpgradeGallery(request), [&](const auto& reply) {
+    if (request.has_embedder()) {
+      return fmt::format(
+          "Upgrading {0} to {1}. Doors go on as before. Import or enrol everybody's photos again;\n"
+          "`lintel gallery get {0}` shows who is left. Then run `lintel gallery upgrade {0} --finish`.",
+          id, Printable(request.embedder()));
+    }
+    std::string text = request.finish()
+                           ? fmt::format("Upgraded {}, and erased the old templates.", id)
+                           : fmt::format("Cancelled the upgrade of {}, and erased the new templates.", id);
+    if (reply.people_without_photo() > 0) {
+      text += fmt::format("\n{} left with no photo: see `lintel person list`.",
+                          Count(reply.people_without_photo(), "person is", "people are"));
+    }
+    if (!reply.dropped_subject_ids().empty()) {
+      text += fmt::format("\nDropped the generic subjects {}. Add them again from their photos.",
+                          fmt::join(reply.dropped_subject_ids(), ", "));
+    }
+    return text;
   });
 }
 
@@ -114,6 +134,21 @@ void AddCreateCommand(const Command& galleries) {
                   [=](int64_t seed) { options->mutable_quad_tree()->set_seed(seed); });
 }
 
+void AddUpgradeCommand(const Command& galleries) {
+  const auto [command, request] =
+      galleries.Add("upgrade", "Move a gallery to another embedder, in place", UpgradeGallery);
+  command.Text("id", "A gallery's id", request.mutable_gallery_id());
+  command.Value("--embedder", "NAME", "Begin, toward one that `lintel info` lists",
+                [&](const std::string& name) {
+                  request.set_embedder(name);
+                  return absl::OkStatus();
+                });
+  command.Flag("--finish", "Switch doors to the new templates, and erase the old", [&] { request.set_finish(true); });
+  command.Flag("--cancel", "Erase the new templates", [&] { request.set_cancel(true); });
+  command.OneOf({"--embedder", "--finish", "--cancel"});
+  command.Flag("--force", "Finish although people would be locked out", [&] { request.set_force(true); });
+}
+
 }  // namespace
 
 void AddGalleryCommands(const Command& root) {
@@ -138,12 +173,7 @@ void AddGalleryCommands(const Command& root) {
     command.Text("id", "A gallery's id", request.mutable_gallery_id());
     command.Flag("--force", "Also erase the people in it", [&] { request.set_force(true); });
   }
-  {
-    const auto [command, request] =
-        galleries.Add("swap", "Exchange the ids of two galleries in one step", SwapGalleries);
-    command.Text("id", "A gallery's id", request.mutable_gallery_id());
-    command.Text("other", "A gallery's id", request.mutable_other_gallery_id());
-  }
+  AddUpgradeCommand(galleries);
 }
 
 }  // namespace lintel::cli

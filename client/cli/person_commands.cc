@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +11,6 @@
 #include "client/cli/files.h"
 #include "client/cli/text.h"
 #include "core/base/error.h"
-#include "core/image/image_source.h"
 
 namespace lintel::cli {
 namespace {
@@ -21,16 +20,11 @@ struct EnrollArguments {
   std::vector<std::string> photos;
 };
 
-struct PersonUpdate {
-  v1::Person person;
-  std::set<std::string> cleared;
-  std::vector<std::string> removed_labels;
-};
-
 std::string DescribeEnrolment(const v1::EnrollRequest& request, const v1::EnrollResponse& reply) {
   const std::string id = Printable(request.person_id());
   if (reply.created()) return fmt::format("Enrolled {}.", id);
   if (request.replace()) return fmt::format("This is now the only photo of {}.", id);
+  if (reply.photo_upgraded()) return fmt::format("This photo of {} now has its new template.", id);
   if (!reply.photo_added()) return fmt::format("{} already has this photo.", id);
   return fmt::format("Added a photo of {}, who now has {}.", id, reply.photo_count());
 }
@@ -45,6 +39,7 @@ Outcome Enroll(const Session& session, EnrollArguments& arguments) {
     if (reply.ok()) {
       session.Show(*reply, DescribeEnrolment(request, *reply));
       request.set_replace(false);  // The next photo must not drop this one.
+      request.clear_expected_revision();
       continue;
     }
     if (StopsEverything(reply.status())) return reply.status();
@@ -60,14 +55,21 @@ Outcome GetPerson(const Session& session, v1::GetPersonRequest& request) {
                           [](const auto& reply) { return DescribePerson(reply.person()); });
 }
 
-Outcome ListPeople(const Session& session) {
-  v1::ListPeopleRequest request;
+Outcome AddPerson(const Session& session, v1::CreatePersonRequest& request) {
+  request.set_gallery_id(session.gallery);
+  return session.Conclude(session.client.CreatePerson(request), [&](const auto&) {
+    return fmt::format("Added {}. `lintel enroll` gives them a photo.",
+                       Printable(request.person().person_id()));
+  });
+}
+
+Outcome ListPeople(const Session& session, v1::ListPeopleRequest& request) {
   request.set_gallery_id(session.gallery);
   return session.Conclude(
       session.ListAll(&client::Client::ListPeople, request), [](const auto& reply) {
-        Rows rows = {{"ID", "NAME", "PHOTOS", "VALID FROM", "EXPIRES", "LABELS"}};
+        Rows rows = {{"ID", "NAME", "STATE", "PHOTOS", "VALID FROM", "EXPIRES", "LABELS"}};
         for (const v1::Person& person : reply.people()) {
-          rows.push_back({person.person_id(), person.display_name(),
+          rows.push_back({person.person_id(), person.display_name(), EnumWord(person.state()),
                           std::to_string(person.photos_size()), DescribeTime(person.valid_from()),
                           DescribeTime(person.valid_until()), DescribeLabels(person.labels())});
         }
@@ -75,40 +77,64 @@ Outcome ListPeople(const Session& session) {
       });
 }
 
-// The API replaces all labels at once, so changing one starts from those that are held.
-absl::Status MergeLabels(const Session& session, PersonUpdate& update) {
+// To the server, removing what is not there is no error. Here it is a typo that leaves access as it
+// was.
+absl::Status CheckRemovals(const Session& session, const v1::UpdatePersonRequest& update) {
+  if (update.remove_labels().empty() && update.remove_cards().empty()) return absl::OkStatus();
   v1::GetPersonRequest request;
   request.set_gallery_id(session.gallery);
-  request.set_person_id(update.person.person_id());
-  ASSIGN_OR_RETURN(v1::GetPersonResponse held, session.client.GetPerson(request));
-  LabelMap& labels = *held.mutable_person()->mutable_labels();
-  for (const std::string& key : update.removed_labels) {
-    if (labels.erase(key) != 0) continue;
-    return InvalidArgument(
-        "USAGE", fmt::format("{} has no label \"{}\". `lintel person get` shows their labels.",
-                             request.person_id(), key));
+  request.set_person_id(update.person().person_id());
+  ASSIGN_OR_RETURN(const v1::GetPersonResponse held, session.client.GetPerson(request));
+  const auto lacks = [&](const char* what, const std::string& name) {
+    return InvalidArgument("USAGE",
+                           fmt::format("{} has no {} \"{}\". `lintel person get` shows theirs.",
+                                       request.person_id(), what, name));
+  };
+  for (const std::string& key : update.remove_labels()) {
+    if (!held.person().labels().contains(key)) return lacks("label", key);
   }
-  update.person.mutable_labels()->insert(labels.begin(), labels.end());
+  for (const std::string& card : update.remove_cards()) {
+    if (std::ranges::count(held.person().cards(), card) == 0) return lacks("card", card);
+  }
   return absl::OkStatus();
 }
 
-Outcome UpdatePerson(const Session& session, PersonUpdate& update) {
-  std::set<std::string> fields = update.cleared;
-  if (!update.person.display_name().empty()) fields.insert("display_name");
-  if (update.person.has_valid_from()) fields.insert("valid_from");
-  if (update.person.has_valid_until()) fields.insert("valid_until");
-  if ((!update.person.labels().empty() || !update.removed_labels.empty()) &&
-      fields.insert("labels").second) {
-    RETURN_IF_ERROR(MergeLabels(session, update));
-  }
-  if (fields.empty())
-    return InvalidArgument("USAGE", "Say what to change. See `lintel person update --help`.");
-  v1::UpdatePersonRequest request;
+Outcome UpdatePerson(const Session& session, v1::UpdatePersonRequest& request) {
   request.set_gallery_id(session.gallery);
-  *request.mutable_person() = update.person;
-  request.mutable_update_mask()->mutable_paths()->Assign(fields.begin(), fields.end());
+  const v1::Person& person = request.person();
+  google::protobuf::FieldMask& mask = *request.mutable_update_mask();
+  if (!person.display_name().empty()) mask.add_paths("display_name");
+  if (person.has_valid_from()) mask.add_paths("valid_from");
+  if (person.has_valid_until()) mask.add_paths("valid_until");
+  if (mask.paths().empty() && request.set_labels().empty() && request.remove_labels().empty() &&
+      request.add_cards().empty() && request.remove_cards().empty()) {
+    return InvalidArgument("USAGE", "Say what to change. See `lintel person update --help`.");
+  }
+  RETURN_IF_ERROR(CheckRemovals(session, request));
   return session.Conclude(session.client.UpdatePerson(request), [&](const auto&) {
-    return "Updated " + Printable(update.person.person_id()) + ".";
+    return "Updated " + Printable(person.person_id()) + ".";
+  });
+}
+
+Outcome SuspendPerson(const Session& session, v1::SuspendPersonRequest& request) {
+  request.set_gallery_id(session.gallery);
+  return session.Conclude(session.client.SuspendPerson(request), [&](const auto&) {
+    return fmt::format("Suspended {}. Only `lintel person resume` lifts it.",
+                       Printable(request.person_id()));
+  });
+}
+
+Outcome ResumePerson(const Session& session, v1::ResumePersonRequest& request) {
+  request.set_gallery_id(session.gallery);
+  return session.Conclude(session.client.ResumePerson(request), [&](const auto&) {
+    return Printable(request.person_id()) + " is not suspended any more.";
+  });
+}
+
+Outcome DeletePhoto(const Session& session, v1::DeletePhotoRequest& request) {
+  request.set_gallery_id(session.gallery);
+  return session.Conclude(session.client.DeletePhoto(request), [&](const auto&) {
+    return "Erased that photo of " + Printable(request.person_id()) + ".";
   });
 }
 
@@ -134,84 +160,72 @@ Outcome ExportPerson(const Session& session, v1::ExportPersonRequest& request) {
   for (const v1::Template& features : all.templates()) {
     text += fmt::format("\n{}", fmt::join(features.values(), " "));
   }
+  for (const v1::Template& features : all.upgrade_templates()) {
+    text += fmt::format("\nFor the upgrade: {}", fmt::join(features.values(), " "));
+  }
+  for (const auto& [source, said] : all.imported()) {
+    text += fmt::format("\nThe import source {} last said: {}", Printable(source),
+                        Printable(ToJson(said)));
+  }
+  for (const std::string& hash : all.removed_photo_sha256s()) {
+    text += "\nRemoved photo, which no import brings back: SHA-256 " + Printable(hash);
+  }
   session.Show(all, text);
   return Exit::kSuccess;
 }
 
-Outcome AddGeneric(const Session& session, std::vector<std::string>& photos) {
-  v1::AddGenericRequest request;
-  request.set_gallery_id(session.gallery);
-  size_t bytes = 0;
-  for (const std::string& photo : photos) {
-    ASSIGN_OR_RETURN(*request.add_images(), ReadPhoto(photo));
-    bytes += request.images().rbegin()->size();
-    if (bytes > kMaxImageBytes)
-      return InvalidArgument("USAGE",
-                             "The photos have over 32 MiB together. Give fewer or smaller ones.");
-  }
-  return session.Conclude(session.client.AddGeneric(request), [&](const auto& reply) {
-    for (const v1::SkippedImage& skipped : reply.skipped()) {
-      Note(fmt::format("Skipped {}: {} [{}]", photos.at(skipped.index()), skipped.message(),
-                       skipped.reason()));
-    }
-    return fmt::format("Added generic subject {} from {} photos.", reply.subject_id(),
-                       reply.images_used());
-  });
-}
-
-Outcome ListGeneric(const Session& session) {
-  v1::ListGenericSubjectsRequest request;
-  request.set_gallery_id(session.gallery);
-  return session.Conclude(session.ListAll(&client::Client::ListGenericSubjects, request),
-                          [](const auto& reply) {
-                            Rows rows = {{"ID", "PHOTOS", "ADDED"}};
-                            for (const v1::GenericSubject& subject : reply.subjects()) {
-                              rows.push_back({std::to_string(subject.subject_id()),
-                                              std::to_string(subject.image_count()),
-                                              DescribeTime(subject.create_time())});
-                            }
-                            return Tabulate(rows);
-                          });
-}
-
-Outcome DeleteGeneric(const Session& session, v1::DeleteGenericSubjectRequest& request) {
-  request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.DeleteGenericSubject(request), [&](const auto&) {
-    return fmt::format("Erased generic subject {}.", request.subject_id());
-  });
-}
-
 // `Message` is an EnrollRequest or a Person.
 template <typename Message>
-void AddDetailOptions(const Command& command, Message& details) {
+void AddDetailOptions(const Command& command, Message& details, LabelMap* labels,
+                      google::protobuf::RepeatedPtrField<std::string>* cards) {
   command.Text("person", "Their id", details.mutable_person_id());
   command.Text("--name", "The name that doors show", details.mutable_display_name());
-  command.Labels("--label", "What doors can require; may be repeated", details.mutable_labels());
+  command.Labels("--label", "What doors can require; may be repeated", labels);
+  command.Texts("--card", "NUMBER", "Give them this card; may be repeated", cards);
   command.Time("--valid-from", "Admit from this day or time", DayEdge::kStart,
                [&] { return details.mutable_valid_from(); });
-  command.Time("--valid-until", "Admit through this day, or until this time or \"now\"",
+  command.Time("--valid-until", "Admit through this day or until this time; also now, today or 8h",
                DayEdge::kEnd, [&] { return details.mutable_valid_until(); });
 }
 
+template <typename Request>
+void AddRevisionOption(const Command& command, Request& request) {
+  command.Integer("--if-revision", "Only if the person is still as `person get` showed", 1,
+                  std::numeric_limits<int64_t>::max(),
+                  [&](int64_t revision) { request.set_expected_revision(revision); });
+}
+
+void AddListCommand(const Command& people) {
+  const auto [command, request] = people.Add("list", "List everyone, or search", ListPeople);
+  command.OptionalText("query", "Part of a name or an id, or a card number",
+                       request.mutable_query());
+  command.Labels("--label", "Only with this label; may be repeated", request.mutable_labels());
+  command.Choice("--state", "Only in this state", v1::PersonState_descriptor(),
+                 [&](int state) { request.set_state(static_cast<v1::PersonState>(state)); });
+  command.Flag("--lacking-upgrade", "Only those whom finishing an upgrade would lock out",
+               [&] { request.set_lacking_upgrade(true); });
+}
+
 void AddUpdateCommand(const Command& people) {
-  const auto [command, update] = people.Add("update", "Change a person's details", UpdatePerson);
-  AddDetailOptions(command, update.person);
-  command.Values("--remove-label", "KEY", "May be repeated", [&](const std::string& key) {
-    update.removed_labels.push_back(key);
-    return absl::OkStatus();
-  });
+  const auto [command, request] = people.Add("update", "Change a person's details", UpdatePerson);
+  AddDetailOptions(command, *request.mutable_person(), request.mutable_set_labels(),
+                   request.mutable_add_cards());
+  command.Texts("--remove-label", "KEY", "May be repeated", request.mutable_remove_labels());
+  command.Texts("--remove-card", "NUMBER", "May be repeated", request.mutable_remove_cards());
   command.Values(
-      "--clear", "DETAIL", "Forget name, labels, valid-from or valid-until",
+      "--clear", "DETAIL", "Forget name, labels, cards, valid-from or valid-until",
       [&](const std::string& detail) {
         const std::map<std::string, std::string> fields = {{"name", "display_name"},
                                                            {"labels", "labels"},
+                                                           {"cards", "cards"},
                                                            {"valid-from", "valid_from"},
                                                            {"valid-until", "valid_until"}};
         if (!fields.contains(detail))
-          return InvalidArgument("USAGE", "give name, labels, valid-from or valid-until");
-        update.cleared.insert(fields.at(detail));
+          return InvalidArgument("USAGE", "give name, labels, cards, valid-from or valid-until");
+        request.mutable_update_mask()->add_paths(fields.at(detail));
         return absl::OkStatus();
       });
+  AddRevisionOption(command, request);
 }
 
 }  // namespace
@@ -220,7 +234,9 @@ void AddPersonCommands(const Command& root) {
   {
     const auto [command, arguments] =
         root.Add("enroll", "Add a person, or more photos of one", Enroll);
-    AddDetailOptions(command, arguments.request);
+    AddDetailOptions(command, arguments.request, arguments.request.mutable_labels(),
+                     arguments.request.mutable_cards());
+    AddRevisionOption(command, arguments.request);
     command.Files("photos", "Image files", &arguments.photos);
     command.Flag("--replace", "Drop the photos that they had",
                  [&] { arguments.request.set_replace(true); });
@@ -230,30 +246,38 @@ void AddPersonCommands(const Command& root) {
                  [&] { arguments.request.set_must_exist(true); });
   }
 
-  const Command people = root.Group("person", "Show, change or erase people");
+  const Command people = root.Group("person", "Show, change, bar or erase people");
   const auto add_by_id = [&](const char* name, const char* help, auto run) {
-    const auto [command, request] = people.Add(name, help, run);
+    const auto added = people.Add(name, help, run);
+    const auto& [command, request] = added;
     command.Text("person", "Their id", request.mutable_person_id());
+    if constexpr (requires { added.second.expected_revision(); })
+      AddRevisionOption(command, request);
+    return added;
   };
+  {
+    const auto [command, request] =
+        people.Add("add", "Add a person who has no photo yet", AddPerson);
+    AddDetailOptions(command, *request.mutable_person(), request.mutable_person()->mutable_labels(),
+                     request.mutable_person()->mutable_cards());
+  }
   add_by_id("get", "Show a person", GetPerson);
-  people.Add("list", "List everyone in the gallery", ListPeople);
+  AddListCommand(people);
   AddUpdateCommand(people);
+  {
+    const auto [command, request] =
+        add_by_id("suspend", "Bar a person until `resume`", SuspendPerson);
+    command.Text("--reason", "For operators; doors are never told", request.mutable_reason());
+  }
+  add_by_id("resume", "Lift a suspension", ResumePerson);
+  {
+    const auto [command, request] =
+        add_by_id("delete-photo", "Erase one photo's templates", DeletePhoto);
+    command.Text("sha256", "As `person get` shows it, or its first 8 digits",
+                 request.mutable_sha256());
+  }
   add_by_id("delete", "Erase a person for good", DeletePerson);
   add_by_id("export", "Print all that is held about a person", ExportPerson);
-
-  const Command generic =
-      root.Group("generic", "Teach a gallery what does not change identity, such as light");
-  {
-    const auto [command, photos] =
-        generic.Add("add", "Learn from photos of one person", AddGeneric);
-    command.Files("photos", "2 to 128 image files", &photos);
-  }
-  generic.Add("list", "List the generic subjects", ListGeneric);
-  {
-    const auto [command, request] = generic.Add("delete", "Erase a generic subject", DeleteGeneric);
-    command.Integer("subject", "Its id", 1, std::numeric_limits<int64_t>::max(),
-                    [&](int64_t id) { request.set_subject_id(id); });
-  }
 }
 
 }  // namespace lintel::cli

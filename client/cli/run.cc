@@ -71,14 +71,21 @@ absl::StatusOr<std::string> FindToken(std::string file) {
                               std::string(bytes.status().message())));
 }
 
-Outcome Perform(Globals globals, const Action& action) {
+Outcome Perform(Globals globals, const Invocation& chosen) {
   double seconds = 0;
   const bool bare = absl::SimpleAtod(globals.timeout, &seconds);
   ASSIGN_OR_RETURN(globals.options.timeout, ParseDuration(globals.timeout + (bare ? "s" : "")));
   ASSIGN_OR_RETURN(globals.options.token, FindToken(globals.token_file));
   absl::StripAsciiWhitespace(&globals.options.token);
   ASSIGN_OR_RETURN(const client::Client client, client::Client::Create(globals.options));
-  return action(Session{client, globals.options, globals.gallery, globals.json});
+  if (!chosen.relative_times.empty()) {
+    ASSIGN_OR_RETURN(const v1::GetServerInfoResponse server, client.GetServerInfo({}));
+    if (!server.has_time()) {
+      return FailedPrecondition("SERVER_TOO_OLD", "This server does not tell its time. Upgrade it, or give a date.");
+    }
+    for (const auto& fill_in : chosen.relative_times) fill_in(server);
+  }
+  return chosen.action(Session{client, globals.options, globals.gallery, globals.json});
 }
 
 // CLI11 says only that a subcommand is required when one is misspelt.
@@ -102,12 +109,15 @@ Outcome ParseAndPerform(std::span<char*> arguments, Globals& globals) {
   app.footer("Every command takes the options of `lintel --help`, before or after its name.");
   app.get_formatter()->column_width(36);
   AddGlobals(app, globals);
-  Action chosen;
+  Invocation chosen;
   const Command root(app, chosen);
   AddDoorCommands(root);
   AddPersonCommands(root);
+  AddGenericCommands(root);
   AddImportCommand(root);
   AddGalleryCommands(root);
+  AddTokenCommands(root);
+  AddAuditCommands(root);
   AddAdminCommands(root);
   AddBenchCommand(root);
   try {

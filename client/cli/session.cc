@@ -16,6 +16,8 @@ void PutLine(std::FILE* stream, const std::string& line) {
   std::fflush(stream);
 }
 
+}  // namespace
+
 std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
@@ -25,8 +27,6 @@ std::string ToJson(const google::protobuf::Message& message) {
   if (!status.ok()) throw std::runtime_error("The reply has no JSON form: " + status.ToString());
   return json;
 }
-
-}  // namespace
 
 void Session::Show(const google::protobuf::Message& reply, const std::string& text) const {
   if (json || !text.empty()) PutLine(stdout, json ? ToJson(reply) : text);

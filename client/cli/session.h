@@ -51,6 +51,9 @@ struct Session {
   static constexpr int kPageSize = 1000;
 };
 
+// On one line, with the field names of the .proto files.
+std::string ToJson(const google::protobuf::Message& message);
+
 // A remark for people, on standard error.
 void Note(const std::string& text);
 

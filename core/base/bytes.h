@@ -3,7 +3,6 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,8 +10,8 @@
 
 namespace lintel {
 
-// The encoding of all that is stored: little-endian 64-bit numbers, and byte strings after a
-// 32-bit length.
+// The encoding of backups' rows, receipts and format 1's records: little-endian 64-bit numbers, and
+// byte strings after a 32-bit length.
 static_assert(std::endian::native == std::endian::little);
 
 class ByteWriter {
@@ -26,9 +25,6 @@ class ByteWriter {
   void Bytes(std::string_view bytes) {
     Count(bytes.size());
     out_ += bytes;
-  }
-  void Floats(std::span<const float> values) {
-    Bytes({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
   }
 
   size_t size() const { return out_.size(); }

@@ -9,7 +9,7 @@ namespace lintel {
 using Template = std::vector<float>;
 
 // The internal name of a person, generic subject, gallery or token. Never reused; 0 is nobody.
-using Number = int64_t;
+using RecordNumber = int64_t;
 
 // These enums are stored and match the API's: never renumber them.
 enum class Features { kEmbedding = 1, kLbp = 2, kGabor = 3, kPixel = 4 };
@@ -57,6 +57,7 @@ enum class Refusal {
   kPaused = 24,
   kNotAPhoto = 25,
   kHeavyGlasses = 26,
+  kSuspended = 27,
 };
 
 struct QuadTreeOptions {

@@ -45,7 +45,7 @@ class BitReader {
     return value;
   }
   // An Exp-Golomb number (9.2). Saturates far above any valid value.
-  int Number() {
+  int RecordNumber() {
     int zeros = 0;
     while (zeros < 24 && Bits(1) == 0) ++zeros;
     return static_cast<int>((1U << zeros) - 1 + Bits(zeros));
@@ -71,24 +71,24 @@ absl::StatusOr<int64_t> PictureBytes(std::string_view unit, cv::Size size) {
     }
     bits.Skip(2 * (8 - sub_layers) + described);
   }
-  bits.Number();  // Its id.
-  const int chroma_format = bits.Number();
+  bits.RecordNumber();  // Its id.
+  const int chroma_format = bits.RecordNumber();
   if (chroma_format == 3 && bits.Bits(1) != 0) return BadHevc();  // Planes coded apart.
-  int width = bits.Number();
-  int height = bits.Number();
+  int width = bits.RecordNumber();
+  int height = bits.RecordNumber();
   if (width > size.width + kMaxHevcPadding || height > size.height + kMaxHevcPadding) {
     return BadHevc();
   }
   const int64_t pixels = int64_t{width} * height;
   if (bits.Bits(1) != 0) {  // Margins to crop, which libde265 takes on trust.
-    const int left = bits.Number();
-    width -= (left + bits.Number()) * (chroma_format == 1 || chroma_format == 2 ? 2 : 1);
-    const int top = bits.Number();
-    height -= (top + bits.Number()) * (chroma_format == 1 ? 2 : 1);
+    const int left = bits.RecordNumber();
+    width -= (left + bits.RecordNumber()) * (chroma_format == 1 || chroma_format == 2 ? 2 : 1);
+    const int top = bits.RecordNumber();
+    height -= (top + bits.RecordNumber()) * (chroma_format == 1 ? 2 : 1);
   }
   if (width < size.width || height < size.height) return BadHevc();
-  const int extra_luma_bits = bits.Number();
-  if (extra_luma_bits > 4 || bits.Number() != extra_luma_bits) return BadHevc();
+  const int extra_luma_bits = bits.RecordNumber();
+  if (extra_luma_bits > 4 || bits.RecordNumber() != extra_luma_bits) return BadHevc();
   const int64_t chroma_samples = pixels / (chroma_format == 3 ? 1 : chroma_format == 2 ? 2 : 4);
   return (pixels + 2 * chroma_samples) * (extra_luma_bits > 0 ? 2 : 1);
 }
@@ -99,16 +99,16 @@ absl::StatusOr<std::vector<std::string_view>> SplitUnits(std::string_view config
   std::vector<std::string_view> units;
   FieldReader header(config);
   header.Bytes(21);
-  const size_t length_bytes = (header.Number(1) & 3) + 1;
-  for (uint64_t lists = header.Number(1); lists > 0; --lists) {
+  const size_t length_bytes = (header.RecordNumber(1) & 3) + 1;
+  for (uint64_t lists = header.RecordNumber(1); lists > 0; --lists) {
     header.Bytes(1);
-    for (uint64_t n = header.Number(2); n > 0 && units.size() <= kMaxHevcUnits; --n) {
-      units.push_back(header.Bytes(header.Number(2)));
+    for (uint64_t n = header.RecordNumber(2); n > 0 && units.size() <= kMaxHevcUnits; --n) {
+      units.push_back(header.Bytes(header.RecordNumber(2)));
     }
   }
   FieldReader body(data);
   while (!body.rest().empty() && units.size() <= kMaxHevcUnits) {
-    units.push_back(body.Bytes(body.Number(length_bytes)));
+    units.push_back(body.Bytes(body.RecordNumber(length_bytes)));
   }
   if (header.overran() || body.overran() || units.size() > kMaxHevcUnits) return BadHevc();
   return units;

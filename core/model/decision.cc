@@ -4,7 +4,7 @@
 
 namespace lintel {
 
-Refusal Decide(const Ranking& ranking, Number claimed) {
+Refusal Decide(const Ranking& ranking, RecordNumber claimed) {
   if (ranking.candidates.empty()) return Refusal::kUnknownFace;
   if (std::isinf(ranking.threshold)) return Refusal::kGalleryTooSmall;
   const Candidate& best = ranking.candidates[0];

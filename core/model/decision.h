@@ -7,6 +7,6 @@ namespace lintel {
 
 // Why the ranking's best candidate is not a match, or Refusal::kNone if they are. `claimed` is
 // the query's. Labels and dates are applied afterwards, to that candidate alone.
-Refusal Decide(const Ranking& ranking, Number claimed);
+Refusal Decide(const Ranking& ranking, RecordNumber claimed);
 
 }  // namespace lintel

@@ -17,7 +17,7 @@ struct Query {
   // The share of strangers' queries that may end in a match.
   double false_accept_rate = 0.001;
   // In Verify, who the probe claims to be; otherwise 0.
-  Number claimed = 0;
+  RecordNumber claimed = 0;
   // How many candidates the caller wants to see. It never changes the first two.
   size_t candidates = 2;
   // How poor the newest probe's picture is; see core/face/gates.h.
@@ -25,7 +25,7 @@ struct Query {
 };
 
 struct Candidate {
-  Number person = 0;
+  RecordNumber person = 0;
   double score = 0;
 };
 
@@ -48,7 +48,7 @@ class ModelSnapshot {
 
   // Whether `face` is plainly not the enrolled person whose templates are `own`, once the look that
   // they share with the others is set aside. A model with no calibration never says so.
-  virtual bool Disowns(const Template& /*face*/, std::span<const Template> /*own*/) const {
+  virtual bool IsAnotherPerson(const Template& /*face*/, std::span<const Template> /*own*/) const {
     return false;
   }
 };
@@ -63,12 +63,12 @@ class Model {
   virtual ~Model() = default;
 
   // Adds the person, or gives them this new, whole, non-empty list of templates.
-  virtual void SetPerson(Number person, std::span<const Template> templates) = 0;
-  virtual void RemovePerson(Number person) = 0;
+  virtual void SetPerson(RecordNumber person, std::span<const Template> templates) = 0;
+  virtual void RemovePerson(RecordNumber person) = 0;
 
   // Learns the differences between two or more images of one subject as "not identity".
-  virtual void AddGeneric(Number subject, std::span<const Template> images) = 0;
-  virtual void RemoveGeneric(Number subject) = 0;
+  virtual void AddGeneric(RecordNumber subject, std::span<const Template> images) = 0;
+  virtual void RemoveGeneric(RecordNumber subject) = 0;
 
   // How many more templates, of people or generic subjects, fit within the model's size limit.
   virtual size_t Room() const = 0;

@@ -29,7 +29,10 @@ AuditEvent EventFromRow(Row row) {
           .refusal = static_cast<Refusal>(AsInt(row[10])),
           .liveness = static_cast<LivenessCheck>(AsInt(row[11])),
           .score = RealOrNothing(row[12]),
-          .threshold = RealOrNothing(row[13])};
+          .threshold = RealOrNothing(row[13]),
+          .subject_created =
+              row[14] == Value() ? std::nullopt : std::optional(FromMicros(AsInt(row[14]))),
+          .details = std::string(AsBlob(row[15]))};
 }
 
 }  // namespace
@@ -43,7 +46,9 @@ absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event
       {++head.last_event, event.id, ToMicros(event.time), static_cast<int64_t>(event.action),
        event.token, event.gallery, event.subject, event.claimed, event.revision,
        static_cast<int64_t>(event.decision), static_cast<int64_t>(event.refusal),
-       static_cast<int64_t>(event.liveness), OrNull(event.score), OrNull(event.threshold)});
+       static_cast<int64_t>(event.liveness), OrNull(event.score), OrNull(event.threshold),
+       event.subject_created ? ToMicros(*event.subject_created) : Value(),
+       event.details.empty() ? Value() : std::string_view(event.details)});
 }
 
 absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const AuditQuery& query) {
@@ -53,9 +58,11 @@ absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const Audi
     parameters.emplace_back(value);
     return fmt::format("${}", parameters.size());
   };
-  const auto one_of = [&](const std::vector<Number>& numbers) {
+  const auto one_of = [&](const auto& numbers) {
     std::string list;
-    for (const Number number : numbers) list += (list.empty() ? "" : ", ") + bind(number);
+    for (const auto number : numbers) {
+      list += (list.empty() ? "" : ", ") + bind(static_cast<int64_t>(number));
+    }
     return list.empty() ? "NULL" : list;
   };
   if (query.id) sql += " AND id = " + bind(*query.id);
@@ -63,6 +70,8 @@ absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const Audi
     sql += fmt::format(" AND (subject = {0} OR claimed = {0})", bind(*query.person));
   if (query.tokens) sql += fmt::format(" AND token IN ({})", one_of(*query.tokens));
   if (query.galleries) sql += fmt::format(" AND gallery IN ({})", one_of(*query.galleries));
+  if (query.action) sql += " AND action = " + bind(static_cast<int64_t>(*query.action));
+  if (!query.decisions.empty()) sql += fmt::format(" AND decision IN ({})", one_of(query.decisions));
   if (query.start) sql += " AND time >= " + bind(ToMicros(*query.start));
   if (query.end) sql += " AND time < " + bind(ToMicros(*query.end));
   if (query.after) sql += " AND sequence > " + bind(*query.after);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/base/time.h"
@@ -32,6 +33,12 @@ enum class Action {
   kRestore = 18,
   kConfirmRestore = 19,
   kRotateKey = 20,
+  kCreatePerson = 21,
+  kSuspendPerson = 22,
+  kResumePerson = 23,
+  kDeletePhoto = 24,
+  kUpgradeGallery = 25,
+  kRefuseToken = 26,
 };
 enum class LivenessCheck {
   kNone = 0,
@@ -42,22 +49,26 @@ enum class LivenessCheck {
   kNotPossible = 5
 };
 
-// Numbers alone, so that erasing somebody leaves their rows naming nobody.
+// Numbers and sealed bytes alone, so that erasing somebody leaves their rows naming nobody.
 struct AuditEvent {
   int64_t sequence = 0;  // The order of storing; set by AppendAudit.
   int64_t id = 0;        // Random, and known before the event is stored.
   Time time;
   Action action = Action::kIdentify;
-  Number token = 0;
-  Number gallery = 0;
-  Number subject = 0;  // What was changed, or the nearest person.
-  Number claimed = 0;
+  RecordNumber token = 0;
+  RecordNumber gallery = 0;
+  RecordNumber subject = 0;  // What was changed, or who was recognised or nearly so.
+  RecordNumber claimed = 0;
   int64_t revision = 0;
   Decision decision = Decision::kNone;
   Refusal refusal = Refusal::kNone;
   LivenessCheck liveness = LivenessCheck::kNone;
   std::optional<double> score;
   std::optional<double> threshold;
+  // When what was changed had been created. After a restore, numbers are given out again; with this
+  // an event still fits only its own subject.
+  std::optional<Time> subject_created;
+  std::string details;  // See core/site/event_details.h.
 };
 
 int64_t NewEventId();
@@ -65,9 +76,11 @@ int64_t NewEventId();
 // Every field that is set must hold.
 struct AuditQuery {
   std::optional<int64_t> id;
-  std::optional<Number> person;  // As subject or as claimed.
-  std::optional<std::vector<Number>> tokens;
-  std::optional<std::vector<Number>> galleries;
+  std::optional<RecordNumber> person;  // As subject or as claimed.
+  std::optional<std::vector<RecordNumber>> tokens;
+  std::optional<std::vector<RecordNumber>> galleries;
+  std::optional<Action> action;
+  std::vector<Decision> decisions;  // Any of them, unless it is empty.
   std::optional<Time> start, end;
   // With `after`, events past that sequence come oldest first; otherwise newest first.
   std::optional<int64_t> after, before;

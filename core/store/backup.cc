@@ -23,6 +23,7 @@ constexpr size_t kStreamHeaderSize = crypto_secretstream_xchacha20poly1305_HEADE
 
 // Frames refer to these by position.
 constexpr std::array kBackedUpTables = {kHeadTable, kKeysTable, kRecordsTable, kAuditTable};
+constexpr std::array kBackedUpInFormat1 = {kHeadTable, kKeysTable, kRecordsTable, kFormat1AuditTable};
 
 Key StreamKey(const Key& master) { return KeyedHash(master, {"backup"}); }
 
@@ -62,21 +63,23 @@ absl::StatusOr<std::string> ReadExactly(std::istream& in, size_t size) {
 absl::StatusOr<BackupInfo> ParsePreamble(std::string_view preamble) {
   if (!preamble.starts_with(kMagic)) return BackupDamaged("is not a file from `lintel backup`");
   ByteReader in(preamble.substr(kMagic.size()));
-  if (const int64_t format = in.Int(); format != kBackupFormat) {
+  const int64_t format = in.Int();
+  if (format < 1) return BackupDamaged("is damaged");
+  if (format > kStoreFormat) {
     return FailedPrecondition(
         "BACKUP_TOO_NEW",
-        fmt::format("The backup has format {}, and this release reads format {}. Restore it with "
+        fmt::format("The backup has format {}, and this release reads up to {}. Restore it with "
                     "the release that wrote it, or a later one.",
-                    format, kBackupFormat));
+                    format, kStoreFormat));
   }
-  BackupInfo info{.time = FromMicros(in.Int()), .revision = in.Int()};
+  BackupInfo info{.format = format, .time = FromMicros(in.Int()), .revision = in.Int()};
   info.key_id = preamble.substr(kPreambleSize - kKeyIdSize);
   if (!FromHex(info.key_id)) return BackupDamaged("is damaged");
   return info;
 }
 
 absl::Status RestoreFrames(std::istream& backup, const Key& master, std::string_view preamble,
-                           Database& database) {
+                           int64_t format, Database& database) {
   ASSIGN_OR_RETURN(const std::string header, ReadExactly(backup, kStreamHeaderSize));
   crypto_secretstream_xchacha20poly1305_state stream;
   crypto_secretstream_xchacha20poly1305_init_pull(&stream, Unsigned(header),
@@ -93,7 +96,7 @@ absl::Status RestoreFrames(std::istream& backup, const Key& master, std::string_
                                                    preamble.size()) != 0) {
       return BackupDamaged("is damaged");
     }
-    RETURN_IF_ERROR(RestoreRows(frame, database));
+    RETURN_IF_ERROR(RestoreRows(frame, format, database));
   }
   if (backup.peek() != std::istream::traits_type::eof()) {
     return BackupDamaged("has other bytes after its end");
@@ -109,10 +112,10 @@ absl::StatusOr<BackupInfo> WriteBackup(Database& database, KeyRing& keys, Time n
   RETURN_IF_ERROR(database.InTransaction(Database::Access::kRead, [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const Head head, ReadHead(database));
     ASSIGN_OR_RETURN(const Key master, keys.Find(head.key_id, "The store"));
-    info = {now, head.revision, head.key_id};
+    info = {kStoreFormat, now, head.revision, head.key_id};
 
     ByteWriter out;
-    for (const int64_t field : {kBackupFormat, ToMicros(now), head.revision}) out.Int(field);
+    for (const int64_t field : {kStoreFormat, ToMicros(now), head.revision}) out.Int(field);
     const std::string preamble = std::string(kMagic) + out.Take() + head.key_id;
     crypto_secretstream_xchacha20poly1305_state stream;
     std::string header(kStreamHeaderSize, '\0');
@@ -143,9 +146,10 @@ absl::StatusOr<BackupInfo> WriteBackup(Database& database, KeyRing& keys, Time n
   return info;
 }
 
-absl::Status RestoreRows(std::string_view frame, Database& database) {
+absl::Status RestoreRows(std::string_view frame, int64_t format, Database& database) {
+  const auto& tables = format == 1 ? kBackedUpInFormat1 : kBackedUpTables;
   for (ByteReader in(frame); !in.AtEnd();) {
-    const Table& table = kBackedUpTables[in.InRange<size_t>(0, kBackedUpTables.size() - 1)];
+    const Table& table = tables[in.InRange<size_t>(0, tables.size() - 1)];
     std::vector<Value> row(table.columns);
     for (Value& value : row) value = ReadValue(in);
     if (!in.ok()) return BackupDamaged("holds a row that cannot be read");
@@ -154,22 +158,24 @@ absl::Status RestoreRows(std::string_view frame, Database& database) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Time now,
-                                         Database& database) {
+absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Database& database) {
   ASSIGN_OR_RETURN(const std::string preamble, ReadExactly(backup, kPreambleSize));
   ASSIGN_OR_RETURN(BackupInfo info, ParsePreamble(preamble));
   ASSIGN_OR_RETURN(const Key master, keys.Find(info.key_id, "The backup"));
-  RETURN_IF_ERROR(CreateTables(database));
-  RETURN_IF_ERROR(RestoreFrames(backup, master, preamble, database));
+  RETURN_IF_ERROR(CreateTables(database, info.format));
+  RETURN_IF_ERROR(RestoreFrames(backup, master, preamble, info.format, database));
+  return info;
+}
+
+absl::Status MarkAsRestored(const BackupInfo& backup, Time now, Database& database) {
   ASSIGN_OR_RETURN(Head head, ReadHead(database));
   // A backup of a restore that was never confirmed is as old as the first backup.
-  head.unconfirmed_backup_time = head.unconfirmed_backup_time.value_or(info.time);
+  head.unconfirmed_backup_time = head.unconfirmed_backup_time.value_or(backup.time);
   head.last_restored_number = head.last_number;
   RETURN_IF_ERROR(AppendAudit(
       database, head,
       {.id = NewEventId(), .time = now, .action = Action::kRestore, .revision = head.revision}));
-  RETURN_IF_ERROR(WriteHead(database, head));
-  return info;
+  return WriteHead(database, head);
 }
 
 }  // namespace lintel

@@ -8,6 +8,7 @@
 #include "core/base/time.h"
 #include "core/store/database.h"
 #include "core/store/key_ring.h"
+#include "core/store/schema.h"
 
 // A backup is the store's rows, in a form that belongs to no database:
 //
@@ -19,9 +20,8 @@
 // every frame. A frame holds whole rows: the table's position, then a type and a value a column.
 namespace lintel {
 
-inline constexpr int64_t kBackupFormat = 1;
-
 struct BackupInfo {
+  int64_t format = kStoreFormat;  // A backup has the format of the store that it copies.
   Time time;
   int64_t revision = 0;
   std::string key_id;
@@ -31,11 +31,12 @@ struct BackupInfo {
 absl::StatusOr<BackupInfo> WriteBackup(Database& database, KeyRing& keys, Time now,
                                        const std::function<absl::Status(std::string_view)>& sink);
 
-// Fills an empty database, in the caller's transaction, and marks it as awaiting confirmation.
-absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Time now,
-                                         Database& database);
+// Fills an empty database, in the caller's transaction. The store then has the backup's format.
+absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Database& database);
+// The last step of that transaction, after any migration: marks the store as awaiting confirmation.
+absl::Status MarkAsRestored(const BackupInfo& backup, Time now, Database& database);
 
 // Inserts the rows of one decrypted frame. Apart, so that the fuzzer can reach past the seal.
-absl::Status RestoreRows(std::string_view frame, Database& database);
+absl::Status RestoreRows(std::string_view frame, int64_t format, Database& database);
 
 }  // namespace lintel

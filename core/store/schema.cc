@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <span>
 
 namespace lintel {
 namespace {
 
-constexpr std::array kTables = {
+constexpr std::array kFormat1Tables = {
     "CREATE TABLE head (format {int} NOT NULL, revision {int} NOT NULL,"
     " last_number {int} NOT NULL, last_event {int} NOT NULL, key_id {bytes} NOT NULL,"
     " unconfirmed_backup_time {int}, last_restored_number {int} NOT NULL)",
@@ -38,10 +39,41 @@ constexpr std::array kTables = {
     "CREATE INDEX audit_by_claimed ON audit (claimed)",
 };
 
-absl::Status CheckFormat(Row row) {
-  const int64_t format = AsInt(row[0]);
-  if (format == kStoreFormat) return absl::OkStatus();
-  if (format < kStoreFormat) return StoreDamaged("it has no format version");
+constexpr std::array kFormat2Changes = {
+    "ALTER TABLE audit ADD COLUMN subject_created {int}",
+    "ALTER TABLE audit ADD COLUMN details {bytes}",
+};
+
+absl::Status RunAll(Database& database, std::span<const char* const> statements) {
+  const ColumnTypes types = database.column_types();
+  for (const char* sql : statements) {
+    RETURN_IF_ERROR(
+        database.Run(fmt::format(fmt::runtime(sql), fmt::arg("int", types.integer),
+                                 fmt::arg("real", types.real), fmt::arg("bytes", types.bytes))));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CreateTables(Database& database, int64_t format) {
+  RETURN_IF_ERROR(RunAll(database, kFormat1Tables));
+  return format < 2 ? absl::OkStatus() : RunAll(database, kFormat2Changes);
+}
+
+absl::Status MigrateTables(Database& database, int64_t format) {
+  if (format < 2) RETURN_IF_ERROR(RunAll(database, kFormat2Changes));
+  return database.Run("UPDATE head SET format = $1", {kStoreFormat});
+}
+
+absl::StatusOr<int64_t> ReadFormat(Database& database) {
+  int64_t format = 0;
+  RETURN_IF_ERROR(database.Query("SELECT format FROM head", {}, [&](Row row) {
+    format = AsInt(row[0]);
+    return absl::OkStatus();
+  }));
+  if (format < 1) return StoreDamaged("it has no format version");
+  if (format <= kStoreFormat) return format;
   return FailedPrecondition(
       "STORE_TOO_NEW",
       fmt::format("The store has format {}, and this release reads up to {}. Run the newer release "
@@ -50,21 +82,15 @@ absl::Status CheckFormat(Row row) {
                   format, kStoreFormat));
 }
 
-}  // namespace
-
-absl::Status CreateTables(Database& database) {
-  const ColumnTypes types = database.column_types();
-  for (const char* sql : kTables) {
-    RETURN_IF_ERROR(
-        database.Run(fmt::format(fmt::runtime(sql), fmt::arg("int", types.integer),
-                                 fmt::arg("real", types.real), fmt::arg("bytes", types.bytes))));
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Head> ReadHead(Database& database) {
   // First and alone: a newer format may have other columns.
-  RETURN_IF_ERROR(database.Query("SELECT format FROM head", {}, CheckFormat));
+  ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database));
+  if (format != kStoreFormat) {
+    return FailedPrecondition("STORE_TOO_OLD",
+                              fmt::format("The store has format {}. Stop its server and start this "
+                                          "release on it, which migrates it.",
+                                          format));
+  }
   Head head;
   int rows = 0;
   RETURN_IF_ERROR(

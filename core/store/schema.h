@@ -9,26 +9,31 @@
 
 namespace lintel {
 
-// Covers the tables, the seals and the records inside them. Any change to those raises it, and
-// comes with a migration from every released version.
-inline constexpr int64_t kStoreFormat = 1;
+// Covers the tables, the seals and the records inside them. A change that an older release would
+// misread raises it, and comes with a migration from every released version.
+inline constexpr int64_t kStoreFormat = 2;
 
-// The first key has no record. It is the store's own secret, for hashing request ids.
-inline constexpr Number kSiteNumber = 1;
+// The first key has no record. It is the store's own secret, for keyed hashes.
+inline constexpr RecordNumber kSiteNumber = 1;
 
 // The one row that every write updates.
 struct Head {
   int64_t revision = 0;
-  Number last_number = kSiteNumber;
+  RecordNumber last_number = kSiteNumber;
   int64_t last_event = 0;
   std::string key_id;
   // While a restore awaits confirmation: when its backup was taken, and its last number.
   std::optional<Time> unconfirmed_backup_time;
-  Number last_restored_number = 0;
+  RecordNumber last_restored_number = 0;
 };
 
-absl::Status CreateTables(Database& database);
+// The tables as `format` has them, empty.
+absl::Status CreateTables(Database& database, int64_t format = kStoreFormat);
+// Brings the tables from `format` to kStoreFormat. The records inside them are the caller's to do.
+absl::Status MigrateTables(Database& database, int64_t format);
 
+// Refuses a format that is newer than this release.
+absl::StatusOr<int64_t> ReadFormat(Database& database);
 // Refuses a store of another format.
 absl::StatusOr<Head> ReadHead(Database& database);
 absl::Status WriteHead(Database& database, const Head& head);
@@ -40,7 +45,8 @@ struct Table {
 inline constexpr Table kHeadTable = {"head", 7};
 inline constexpr Table kKeysTable = {"keys", 2};
 inline constexpr Table kRecordsTable = {"records", 5};
-inline constexpr Table kAuditTable = {"audit", 14};
+inline constexpr Table kAuditTable = {"audit", 16};
+inline constexpr Table kFormat1AuditTable = {"audit", 14};
 
 // "INSERT INTO table VALUES ($1, ...)".
 std::string InsertInto(const Table& table);

@@ -13,6 +13,7 @@ namespace {
 constexpr std::array<char, sizeof(Key) + kSealOverhead> kZeros{};
 constexpr std::string_view kErasedKey(kZeros.data(), kZeros.size());
 constexpr int64_t kBatchRows = 10'000;
+constexpr int64_t kMigrationBatch = 64;  // A record can have megabytes.
 
 constexpr const char* kSelectRecords =
     "SELECT records.number, kind, parent, revision, sealed, wrapped"
@@ -28,11 +29,11 @@ std::string RecordContext(const RecordId& id, int64_t revision) {
   return Context({id.number, static_cast<int64_t>(id.kind), id.parent, revision});
 }
 
-std::string Wrap(const Key& master, Number number, const Key& key) {
+std::string Wrap(const Key& master, RecordNumber number, const Key& key) {
   return Seal(master, Context({number}), AsBytes(key));
 }
 
-absl::StatusOr<Key> Unwrap(const Key& master, Number number, std::string_view wrapped) {
+absl::StatusOr<Key> Unwrap(const Key& master, RecordNumber number, std::string_view wrapped) {
   const std::optional<Key> key = ToKey(Unseal(master, Context({number}), wrapped).value_or(""));
   if (!key) return StoreDamaged(fmt::format("the key of record {} does not open", number));
   return *key;
@@ -47,6 +48,33 @@ absl::Status Transaction::CreateStore(Database& database, KeyRing& keys) {
                                {kStoreFormat, kSiteNumber, KeyId(master)}));
   return database.Run(InsertInto(kKeysTable),
                       {kSiteNumber, Wrap(master, kSiteNumber, RandomKey())});
+}
+
+absl::Status Transaction::Migrate(Database& database, KeyRing& keys, int64_t format,
+                                  const Converter& convert) {
+  RETURN_IF_ERROR(MigrateTables(database, format));
+  ASSIGN_OR_RETURN(const Head head, ReadHead(database));
+  ASSIGN_OR_RETURN(const Key master, keys.Find(head.key_id, "The store"));
+  Transaction store(database, keys, head, master);
+  const std::string select_batch =
+      fmt::format("{} AND records.number >= $1 AND records.number < $2 ORDER BY records.number", kSelectRecords);
+  for (RecordNumber first = kSiteNumber; first <= head.last_number; first += kMigrationBatch) {
+    std::vector<std::pair<RecordNumber, std::string>> resealed;
+    RETURN_IF_ERROR(database.Query(
+        select_batch, {first, first + kMigrationBatch}, [&](Row row) -> absl::Status {
+          ASSIGN_OR_RETURN(const Change old, store.Open(row));
+          if (!old.body) return absl::OkStatus();
+          ASSIGN_OR_RETURN(const Key key, Unwrap(master, old.id.number, AsBlob(row[5])));
+          ASSIGN_OR_RETURN(const std::string body, convert(old, head));
+          resealed.emplace_back(old.id.number, Seal(key, RecordContext(old.id, old.revision), body));
+          return absl::OkStatus();
+        }));
+    for (const auto& [number, sealed] : resealed) {
+      RETURN_IF_ERROR(
+          database.Run("UPDATE records SET sealed = $2 WHERE number = $1", {number, sealed}));
+    }
+  }
+  return absl::OkStatus();
 }
 
 Transaction::Transaction(Database& database, KeyRing& keys, Head head, const Key& master)
@@ -78,7 +106,8 @@ absl::Status Transaction::Run(Database& database, KeyRing& keys, Database::Acces
 }
 
 absl::StatusOr<Change> Transaction::Open(Row row) const {
-  Change change{.id = {AsInt(row[0]), static_cast<RecordKind>(AsInt(row[1])), AsInt(row[2])}};
+  Change change{.id = {AsInt(row[0]), static_cast<RecordKind>(AsInt(row[1])), AsInt(row[2])},
+                .revision = AsInt(row[3])};
   if (row[4] == Value() && AsBlob(row[5]) == kErasedKey) return change;
   ASSIGN_OR_RETURN(const Key key, Unwrap(master_, change.id.number, AsBlob(row[5])));
   change.body = Unseal(key, RecordContext(change.id, AsInt(row[3])), AsBlob(row[4]));
@@ -117,7 +146,7 @@ absl::Status Transaction::ReadChanges(int64_t revision, const ChangeHandler& han
   return relay.Finish();
 }
 
-absl::StatusOr<std::string> Transaction::Get(Number number) {
+absl::StatusOr<std::string> Transaction::Get(RecordNumber number) {
   Change change;
   RETURN_IF_ERROR(database_.Query(fmt::format("{} AND records.number = $1", kSelectRecords),
                                   {number}, [&](Row row) -> absl::Status {
@@ -128,7 +157,7 @@ absl::StatusOr<std::string> Transaction::Get(Number number) {
   return *std::move(change.body);
 }
 
-absl::StatusOr<Key> Transaction::KeyOf(Number number) {
+absl::StatusOr<Key> Transaction::KeyOf(RecordNumber number) {
   std::string wrapped;
   RETURN_IF_ERROR(
       database_.Query("SELECT wrapped FROM keys WHERE number = $1", {number}, [&](Row row) {
@@ -140,7 +169,7 @@ absl::StatusOr<Key> Transaction::KeyOf(Number number) {
 
 int64_t Transaction::NewRevision() { return head_.revision = first_revision_ + 1; }
 
-absl::StatusOr<Number> Transaction::Add(RecordKind kind, Number parent, std::string body) {
+absl::StatusOr<RecordNumber> Transaction::Add(RecordKind kind, RecordNumber parent, std::string body) {
   const RecordId id{++head_.last_number, kind, parent};
   const Key key = RandomKey();
   const int64_t revision = NewRevision();
@@ -149,7 +178,7 @@ absl::StatusOr<Number> Transaction::Add(RecordKind kind, Number parent, std::str
   RETURN_IF_ERROR(database_.Run(InsertInto(kRecordsTable),
                                 {id.number, static_cast<int64_t>(kind), parent, revision,
                                  Seal(key, RecordContext(id, revision), body)}));
-  changes_.push_back({id, std::move(body)});
+  changes_.push_back({id, std::move(body), revision});
   return id.number;
 }
 
@@ -159,8 +188,15 @@ absl::Status Transaction::Replace(const RecordId& id, std::string body) {
   RETURN_IF_ERROR(
       database_.Run("UPDATE records SET revision = $2, sealed = $3 WHERE number = $1",
                     {id.number, revision, Seal(key, RecordContext(id, revision), body)}));
-  changes_.push_back({id, std::move(body)});
+  changes_.push_back({id, std::move(body), revision});
   return absl::OkStatus();
+}
+
+absl::Status Transaction::ReplaceAndRekey(const RecordId& id, std::string body) {
+  RETURN_IF_ERROR(database_.Run("UPDATE keys SET wrapped = $2 WHERE number = $1",
+                                {id.number, Wrap(master_, id.number, RandomKey())}));
+  destroyed_keys_ = true;
+  return Replace(id, std::move(body));
 }
 
 absl::Status Transaction::Erase(const RecordId& id) {
@@ -174,19 +210,19 @@ absl::Status Transaction::Erase(const RecordId& id) {
   RETURN_IF_ERROR(
       database_.Run(fmt::format("UPDATE records SET revision = $2, sealed = NULL WHERE {}", which),
                     {id.number, NewRevision()}));
-  changes_.push_back({id, std::nullopt});
+  changes_.push_back({id, std::nullopt, head_.revision});
   destroyed_keys_ = true;
   return absl::OkStatus();
 }
 
 absl::Status Transaction::RotateKey() {
   ASSIGN_OR_RETURN(const Key next, keys_.After(master_));
-  for (Number first = kSiteNumber; first <= head_.last_number; first += kBatchRows) {
-    std::vector<std::pair<Number, std::string>> rewrapped;
+  for (RecordNumber first = kSiteNumber; first <= head_.last_number; first += kBatchRows) {
+    std::vector<std::pair<RecordNumber, std::string>> rewrapped;
     RETURN_IF_ERROR(database_.Query(
         "SELECT number, wrapped FROM keys WHERE number >= $1 AND number < $2 AND wrapped <> $3",
         {first, first + kBatchRows, kErasedKey}, [&](Row row) -> absl::Status {
-          const Number number = AsInt(row[0]);
+          const RecordNumber number = AsInt(row[0]);
           ASSIGN_OR_RETURN(const Key key, Unwrap(master_, number, AsBlob(row[1])));
           rewrapped.emplace_back(number, Wrap(next, number, key));
           return absl::OkStatus();

@@ -14,18 +14,19 @@
 namespace lintel {
 
 // Stored: never renumber.
-enum class RecordKind { kGallery = 1, kPerson = 2, kGeneric = 3, kToken = 4 };
+enum class RecordKind { kGallery = 1, kPerson = 2, kGeneric = 3, kToken = 4, kErasure = 5 };
 
 struct RecordId {
-  Number number = 0;
+  RecordNumber number = 0;
   RecordKind kind = RecordKind::kGallery;
-  Number parent = 0;  // The gallery of a person or generic subject.
+  RecordNumber parent = 0;  // The gallery of a person, generic subject or erasure.
 };
 
 // The whole new state of one record, so applying it twice does no harm.
 struct Change {
   RecordId id;
   std::optional<std::string> body;  // Nothing once it is erased.
+  int64_t revision = 0;             // That wrote it.
 };
 using ChangeHandler = std::function<absl::Status(const Change&)>;
 
@@ -42,6 +43,12 @@ class Transaction {
   // Sets up an empty database under the ring's newest key, in the caller's transaction.
   static absl::Status CreateStore(Database& database, KeyRing& keys);
 
+  // Brings a store of an older `format` to kStoreFormat, in the caller's transaction. `convert`
+  // gives each live record its new body; keys, numbers and revisions stay.
+  using Converter = std::function<absl::StatusOr<std::string>(const Change&, const Head&)>;
+  static absl::Status Migrate(Database& database, KeyRing& keys, int64_t format,
+                              const Converter& convert);
+
   // Run `body` in a transaction. Write commits if it succeeds; see Database::InTransaction.
   using Body = std::function<absl::Status(Transaction&)>;
   static absl::Status Read(Database& database, KeyRing& keys, const Body& body);
@@ -53,12 +60,14 @@ class Transaction {
   // The records written after `revision`, in order of number, so a gallery precedes its people.
   // `handler` may run on another thread, one call at a time, and must not use the transaction.
   absl::Status ReadChanges(int64_t revision, const ChangeHandler& handler);
-  absl::StatusOr<std::string> Get(Number number);
+  absl::StatusOr<std::string> Get(RecordNumber number);
 
-  absl::StatusOr<Number> Add(RecordKind kind, Number parent, std::string body);
+  absl::StatusOr<RecordNumber> Add(RecordKind kind, RecordNumber parent, std::string body);
   absl::Status Replace(const RecordId& id, std::string body);
-  // Destroys the record's key, and those of a gallery's people and generic subjects. Copies stay
-  // in the database's log until Database::Purge.
+  // Also gives the record a new key, so that no stale copy of its earlier bodies can be read.
+  absl::Status ReplaceAndRekey(const RecordId& id, std::string body);
+  // Destroys the record's key, and those of all that a gallery holds. Copies of a destroyed key
+  // stay in the database's log until Database::Purge.
   absl::Status Erase(const RecordId& id);
   absl::Status RotateKey();
   void ConfirmRestore();
@@ -82,7 +91,7 @@ class Transaction {
   static absl::Status Run(Database& database, KeyRing& keys, Database::Access access,
                           const Body& body);
 
-  absl::StatusOr<Key> KeyOf(Number number);
+  absl::StatusOr<Key> KeyOf(RecordNumber number);
   absl::StatusOr<Change> Open(Row row) const;
   // Raises the revision, once.
   int64_t NewRevision();

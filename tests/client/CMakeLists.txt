@@ -1,3 +1,3 @@
 lintel_test(client_test
-  SOURCES client_test.cc dates_test.cc details_test.cc roster_test.cc text_test.cc
+  SOURCES client_test.cc dates_test.cc roster_test.cc text_test.cc
   DEPS lintel_cli)

@@ -53,7 +53,7 @@ TEST(DatesTest, TheLastDayOfTheCalendarFitsATimestamp) {
 
 TEST(DatesTest, RefusesWhatIsNoDate) {
   for (const char* text :
-       {"", "soon", "2030-02-30", "2030-13-01", "31/12/30", "10-11-12", "45000", "20301231", "2030",
+       {"", "soon", "2030-02-30", "2030-13-01", "31/12/30", "10-11-12", "45000", "31122030", "2030",
         "0030-01-01", "infinite-future", "2030-01-01 10:00 EST"}) {
     EXPECT_EQ(ReadDate(text), "BAD_DATE") << text;
   }

@@ -7,6 +7,11 @@ import subprocess
 from harness import BIN, photo_set
 
 
+def failures(report):
+    """Of an import."""
+    return [(failure["where"], failure["reason"]) for failure in report["failures"]]
+
+
 def people():
     """Each person's webcam frames."""
     return list(photo_set("webcam").values())
@@ -30,7 +35,8 @@ class Lintel:
             env=self.env | (env or {}),
             cwd=self.folder,
             encoding="utf-8",
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams,
+            **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            | streams,
         )
 
     def __call__(self, *args, code=0, **options):

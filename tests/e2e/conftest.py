@@ -1,7 +1,8 @@
 import itertools
 
 import pytest
-from crops import make_site
+from cli_harness import Lintel
+from crops import crop, make_site
 from harness import MODELS, Server
 from postgres import Postgres
 
@@ -82,3 +83,11 @@ def new_gallery(server):
         return gallery
 
     return make
+
+
+@pytest.fixture
+def desk(site, tmp_path):
+    """The `lintel` command on `site`. Its folder has <name>.pgm of a to h, who are not enrolled."""
+    for person in "abcdefgh":
+        (tmp_path / f"{person}.pgm").write_bytes(crop(person))
+    return Lintel(site, tmp_path, "site")

@@ -105,6 +105,12 @@ def program(name):
     return path or pytest.skip(f"{name} is not installed")
 
 
+def faketime_library():
+    """For LD_PRELOAD. Skips the test if it is absent."""
+    found = list(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+    return str(found[0]) if found else pytest.skip("libfaketime is not installed")
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

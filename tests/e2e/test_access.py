@@ -16,9 +16,14 @@ RIGHTS = {
     "IdentifyStream": ({DOOR}, ONE_GALLERY),
     "Enroll": ({ENROLLER}, ONE_GALLERY),
     "AddGeneric": ({ENROLLER}, ONE_GALLERY),
+    "CreatePerson": ({ENROLLER}, ONE_GALLERY),
     "GetPerson": ({ENROLLER, AUDITOR}, ONE_GALLERY),
     "ListPeople": ({ENROLLER, AUDITOR}, ONE_GALLERY),
     "UpdatePerson": ({ENROLLER}, ONE_GALLERY),
+    "SuspendPerson": ({ENROLLER}, ONE_GALLERY),
+    "ResumePerson": ({ENROLLER}, ONE_GALLERY),
+    "DeletePhoto": ({ENROLLER}, ONE_GALLERY),
+    "ImportPeople": ({ENROLLER}, ONE_GALLERY),
     "DeletePerson": ({ENROLLER}, ONE_GALLERY),
     "ExportPerson": (set(), ONE_GALLERY),
     "ListGenericSubjects": ({ENROLLER, AUDITOR}, ONE_GALLERY),
@@ -28,17 +33,20 @@ RIGHTS = {
     "ListGalleries": ({ENROLLER, AUDITOR}, FILTERED),
     "UpdateGallery": (set(), ONE_GALLERY),
     "DeleteGallery": (set(), ONE_GALLERY),
-    "SwapGalleries": (set(), ONE_GALLERY),
+    "UpgradeGallery": (set(), ONE_GALLERY),
     "CreateToken": (set(), WHOLE_SERVER),
     "ListTokens": ({AUDITOR}, WHOLE_SERVER),
     "RevokeToken": (set(), WHOLE_SERVER),
     "ListAuditEvents": ({AUDITOR}, FILTERED),
     "WatchAuditEvents": ({AUDITOR}, FILTERED),
     "Backup": (set(), WHOLE_SERVER),
+    "ReplayAuditEvents": (set(), WHOLE_SERVER),
     "ConfirmRestore": (set(), WHOLE_SERVER),
     "RotateKey": (set(), WHOLE_SERVER),
     "GetServerInfo": ({ENROLLER, AUDITOR}, FILTERED),
 }
+
+CLOSED_TO_CONFINED = {"ImportPeople", "AddGeneric", "ListGenericSubjects", "DeleteGenericSubject"}
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +56,7 @@ def callers(tmp_path_factory):
     make_site(server.admin)
     clients = {role: server.new_token(role, role) for role in (DOOR, ENROLLER, AUDITOR, "ADMIN")}
     clients["bound"] = server.new_token("bound", "ADMIN", gallery_ids=["site"])
+    clients["confined"] = server.new_token("confined", ENROLLER, confined_labels={"a": "b"})
     clients["revoked"] = server.new_token("revoked", "ADMIN")
     server.admin.RevokeToken(name="revoked")
     clients["none"] = server.client(None)
@@ -79,6 +88,11 @@ def test_every_rpc_against_every_caller(callers, method):
     assert {name: denial(client, method) for name, client in callers.items()} == {
         **{role: None if role in roles else wrong_role for role in (DOOR, ENROLLER, AUDITOR)},
         "ADMIN": None,
+        "confined": ("PERMISSION_DENIED", "TOKEN_CONFINED")
+        if method in CLOSED_TO_CONFINED
+        else None
+        if ENROLLER in roles
+        else wrong_role,
         "bound": None if reach == FILTERED else ("PERMISSION_DENIED", "GALLERY_FORBIDDEN"),
         "none": ("UNAUTHENTICATED", "TOKEN_MISSING"),
         "wrong": ("UNAUTHENTICATED", "TOKEN_INVALID"),
@@ -94,7 +108,6 @@ def test_a_bound_token_sees_only_its_galleries(site):
     forbidden = ("PERMISSION_DENIED", "GALLERY_FORBIDDEN")
     refused(*forbidden, bound.ListAuditEvents, filter={"gallery_id": "other"})
     refused(*forbidden, bound.ListAuditEvents, filter={"person_id": RESIDENTS[0]})
-    refused(*forbidden, bound.SwapGalleries, gallery_id="site", other_gallery_id="other")
 
 
 def test_a_door_learns_nothing_from_a_refusal(site):
@@ -171,6 +184,16 @@ def test_revocation_ends_idle_streams(site):
         next(stream)
         site.admin.RevokeToken(name=name)
         refused("UNAUTHENTICATED", "TOKEN_REVOKED", list, stream)
+
+
+def test_a_token_expires_with_its_streams(site):
+    soon = {"seconds": site.admin.GetServerInfo().time.seconds + 4}
+    desk = site.new_token("desk", AUDITOR, expire_time=soon)
+    refused("UNAUTHENTICATED", "TOKEN_EXPIRED", list, desk.WatchAuditEvents())
+    refused("UNAUTHENTICATED", "TOKEN_EXPIRED", desk.GetServerInfo)
+    refused("INVALID_ARGUMENT", "INVALID_FIELD", site.new_token, "late", DOOR, expire_time=soon)
+    site.new_token("temporary", "ADMIN", expire_time={"seconds": 2**33})
+    refused("FAILED_PRECONDITION", "LAST_ADMIN_TOKEN", site.admin.RevokeToken, name="admin")
 
 
 def test_token_names_and_the_last_admin(site):

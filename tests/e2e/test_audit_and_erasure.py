@@ -166,8 +166,23 @@ def test_a_successor_with_the_same_id_inherits_no_history(site):
     assert len(events(site.admin, gallery_id="site", person_id=person)) == 1
 
 
+@sqlite_only
+def test_removing_a_photo_destroys_the_key_of_its_template(site):
+    person = {"gallery_id": "site", "person_id": RESIDENTS[0]}
+    site.admin.Enroll(**person, image=crop("somebody else"))
+    first, second = site.admin.GetPerson(**person).person.photos
+    before = site.query("SELECT wrapped FROM keys")
+    site.admin.DeletePhoto(**person, sha256=second.sha256[:8])
+    assert sum(not files_holding(site, wrapped) for (wrapped,) in before) == 1
+    assert list(site.restart().admin.GetPerson(**person).person.photos) == [first]
+    assert [admitted(site.admin, face) for face in (RESIDENTS[0], "somebody else")] == [
+        RESIDENTS[0],
+        "",
+    ]
+
+
 def test_the_server_erases_expired_people_by_itself(site):
     leaver = {"person_id": RESIDENTS[0], "valid_until": datetime(2020, 1, 1, tzinfo=UTC)}
     site.admin.UpdatePerson(gallery_id="site", person=leaver)
-    site.admin.UpdateGallery(gallery_id="site", options={"erase_expired_after": {"seconds": 86400}})
+    site.admin.UpdateGallery(gallery_id="site", options={"erase_expired_after": {"seconds": 1}})
     eventually(lambda: list(everyone(site.admin)) == RESIDENTS[1:])

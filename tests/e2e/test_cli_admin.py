@@ -123,14 +123,12 @@ def test_galleries(lintel, crop):
     assert (old["max_false_accept_rate"], old["liveness"]) == (0.01, "LIVENESS_OFF")
 
     lintel("--gallery", "old", "enroll", "a", crop)
-    lintel("gallery", "swap", "old", "new")
-    assert options("new") == old
-    shown = lintel("gallery", "get", "--gallery", "new").stdout.splitlines()
+    shown = lintel("gallery", "get", "--gallery", "old").stdout.splitlines()
     assert ["Features", "lbp"] in map(str.split, shown)
-    assert lintel.reason("gallery", "delete", "new") == "GALLERY_NOT_EMPTY"
-    lintel("gallery", "delete", "new", "--force")
+    assert lintel.reason("gallery", "delete", "old") == "GALLERY_NOT_EMPTY"
+    lintel("gallery", "delete", "old", "--force")
     listed = lintel("gallery", "list").stdout.splitlines()
-    assert [line.split()[0] for line in listed] == ["ID", "default", "old"]
+    assert [line.split()[0] for line in listed] == ["ID", "default", "new"]
 
 
 def test_a_list_has_all_its_pages(site, lintel):
@@ -167,7 +165,7 @@ def test_tokens_and_the_audit_log(lintel, crop, tmp_path):
     def events(*options):
         return [event["event_id"] for event in lintel.lines("audit", *options)]
 
-    assert events("--door", "front", "--since", "2001-01-01") == [event_id]
+    assert events("--door", "front", "--since", "1h", "--decision", "no-match") == [event_id]
     assert events("--event", event_id) == [event_id]
     assert len(events("--person", "a", "--gallery", "g")) == 2
     assert events("--until", "2001-01-01") == events("--since", "2999-01-01") == []

@@ -1,4 +1,4 @@
-"""`lintel import`. The forms that a sheet may take are tested in tests/client."""
+"""`lintel import` with real photos. test_nightly_import.py has its rules from night to night."""
 
 import contextlib
 import os
@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
-from cli_harness import Lintel, people
-from harness import eventually, photo_set, request_for
+from cli_harness import Lintel, failures, people
+from harness import METHODS, eventually, photo_set, request_for
 
 HEADER = "id,photo,name,labels,valid_until"
 
@@ -27,10 +27,6 @@ def lintel(server, new_gallery, tmp_path):
 def sheet(lintel, *rows, header=HEADER):
     (lintel.folder / "staff/list.csv").write_text("\r\n".join([header, *rows]), "utf-8-sig")
     return "staff/list.csv"
-
-
-def failures(report):
-    return [(failure["where"], failure["reason"]) for failure in report["failures"]]
 
 
 def crowd(new_server, folder, *flags):
@@ -55,8 +51,10 @@ def test_a_folder_is_previewed_enrolled_and_not_enrolled_twice(lintel, tmp_path)
     assert lintel.json("info")["revision"] == before
 
     (tmp_path / "staff/aa.jpg").write_text("no photo")
-    result = lintel("import", "staff", code=2)
-    assert result.stdout.startswith("3 enrolled, 0 updated, 0 unchanged, 0 expired; 4 photos added")
+    result = lintel("import", "staff", code=1)
+    assert result.stdout.startswith(
+        "3 enrolled, 0 updated, 0 unchanged, 0 expired, 1 added without a photo; 4 photos"
+    )
     assert result.stderr.startswith("lintel: staff/aa.jpg: ")
     assert lintel.json("identify", "spare/b.jpg")["person_id"] == "b"
 
@@ -78,7 +76,7 @@ def test_a_rerun_follows_the_sheet(lintel):
     assert "valid_until" in person
 
     result = lintel("import", sheet(lintel, r"007,..\spare\a.jpg,,,"))
-    assert "updated 007: 1 new photo, no name, no labels, no expiry" in result.stdout
+    assert 'updated 007: 1 new photo, labels.lab "yes" -> none, display_name "Z"' in result.stdout
     person = lintel.person("007")
     assert (person["labels"], len(person["photos"]), "valid_until" in person) == ({}, 2, False)
 
@@ -86,26 +84,26 @@ def test_a_rerun_follows_the_sheet(lintel):
 def test_each_failure_has_its_line_and_the_rest_go_on(lintel):
     rows = ["a,a.jpg,,,01/02/2099", "b,b.jpg,,,", "c,x.jpg,,,", "d,,,,", "e,c.jpg,,,", "f,c.jpg,,,"]
     report = lintel.json("import", sheet(lintel, *rows), code=2)
-    assert report["enrolled"] == ["b"]
+    assert (report["enrolled"], report["without_photo"]) == (["b"], list("cdef"))
     assert failures(report) == [
         ("staff/list.csv:2", "AMBIGUOUS_DATE"),
         ("staff/list.csv:4 (staff/x.jpg)", "CANNOT_READ"),
-        ("staff/list.csv:5", "NO_PHOTO"),
-        ("staff/list.csv:6 (staff/c.jpg)", "SHARED_PHOTO"),
-        ("staff/list.csv:7 (staff/c.jpg)", "SHARED_PHOTO"),
+        ("staff/list.csv:6", "SHARED_PHOTO"),
+        ("staff/list.csv:7", "SHARED_PHOTO"),
     ]
     lintel("import", sheet(lintel, rows[0]), "--date-order", "dmy")
     assert lintel.person("a")["valid_until"] == "2099-02-01T22:00:00Z"
 
 
 def test_a_reused_id_does_not_readmit_its_last_owner(lintel):
-    lintel("import", sheet(lintel, "17,a.jpg,Leaver,,2001-01-01", "18,b.jpg,,lab=yes,"))
+    lintel("import", sheet(lintel, "17,a.jpg,Leaver,,", "18,b.jpg,,lab=yes,"))
+    lintel("import", sheet(lintel, "17,a.jpg,Leaver,,2001-01-01"))
     rows = ["17,c.jpg,Newcomer,vault=yes,", "18,absent.jpg,,,2001-01-01"]
     report = lintel.json("import", sheet(lintel, *rows), code=2)
     assert [reason for _, reason in failures(report)] == ["ID_REUSED", "CANNOT_READ"]
     assert (lintel.person("17")["display_name"], lintel.person("17")["labels"]) == ("Leaver", {})
-    report = lintel.json("import", sheet(lintel, "17,c.jpg,Leaver,,"), code=2)
-    assert [reason for _, reason in failures(report)] == ["NOT_THE_SAME_PERSON"]
+    report = lintel.json("import", sheet(lintel, "17,c.jpg,Leaver,,"), code=1)
+    assert [reason for _, reason in failures(report)] == ["NOT_THE_SAME_PERSON", "PHOTO_PENDING"]
     for photo in ("spare/a.jpg", "spare/b.jpg"):
         assert lintel.json("identify", photo, code=1)["reason"] == "REASON_EXPIRED"
 
@@ -124,7 +122,7 @@ def test_sync_expires_the_absent_and_readmits_those_who_return(lintel, tmp_path)
     lintel("identify", "spare/b.jpg", code=1)
 
     assert lintel.json("import", "staff", "--sync")["updated"] == ["b"]
-    assert lintel.person("b") == before
+    assert lintel.person("b") | {"revision": 0} == before | {"revision": 0}
     lintel("identify", "spare/c.jpg", code=1)
 
 
@@ -133,10 +131,10 @@ def test_sync_expires_nobody_on_a_doubtful_input(lintel, tmp_path):
     (tmp_path / "empty").mkdir()
     assert lintel.reason("import", "empty", "--sync") == "NOBODY_LISTED"
     assert lintel.reason("import", sheet(lintel), "--sync") == "NOBODY_LISTED"
-    for rows in (["b,b.jpg,,,", "00"], ["b,b.jpg,,,", "7,a.jpg,,,"]):
-        assert lintel.reason("import", sheet(lintel, *rows), "--sync") == "SYNC_WITHHELD"
+    report = lintel.json("import", sheet(lintel, "b,b.jpg,,,", "7,a.jpg,,,"), "--sync", code=2)
+    assert failures(report) == [("staff/list.csv:3", "ID_LOST_ZEROS")]
     assert not any("valid_until" in person for person in lintel.json("person", "list")["people"])
-    report = lintel.json("import", sheet(lintel, "b,absent.jpg,,,"), "--sync", code=2)
+    report = lintel.json("import", sheet(lintel, "b,absent.jpg,,,"), "--sync", code=1)
     assert report["expired"] == ["007"]
 
 
@@ -158,7 +156,7 @@ def test_a_busy_server_is_waited_for_and_a_mass_expiry_takes_force(new_server, t
 def test_an_import_outlives_a_crash_of_the_server(new_server, tmp_path):
     site, lintel = crowd(new_server, tmp_path)
     with lintel.start("import", "crowd", "--jobs", "1") as importer:
-        eventually(lambda: site.admin.GetGallery(gallery_id="crops").gallery.person_count)
+        eventually(lambda: any(p.photos for p in site.admin.ListPeople(gallery_id="crops").people))
         site.kill()
         site.start()
         assert "40 enrolled" in importer.communicate(timeout=120)[0]
@@ -167,7 +165,7 @@ def test_an_import_outlives_a_crash_of_the_server(new_server, tmp_path):
 
 def test_a_copied_photo_is_enrolled_for_neither_id(lintel):
     shutil.copy(lintel.folder / "staff/a.jpg", lintel.folder / "staff/b.jpg")
-    report = lintel.json("import", "staff", code=2)
+    report = lintel.json("import", "staff", code=1)
     assert [reason for _, reason in failures(report)] == ["SHARED_PHOTO", "SHARED_PHOTO"]
     assert report["enrolled"] == ["c"]
 
@@ -191,12 +189,14 @@ def erased_after_one_upload(server):
 
             def handle(request, context):
                 try:
-                    return forward(method, request).SerializeToString()
+                    reply = forward(method, request)
+                    for message in reply if METHODS[method].server_streaming else [reply]:
+                        yield message.SerializeToString()
                 except grpc.RpcError as error:
                     context.set_trailing_metadata(error.trailing_metadata())
                     context.abort(error.code(), error.details())
 
-            return grpc.unary_unary_rpc_method_handler(handle, request_for(method).FromString)
+            return grpc.unary_stream_rpc_method_handler(handle, request_for(method).FromString)
 
     relay = grpc.server(ThreadPoolExecutor(1), [Relay()])
     port = relay.add_insecure_port("127.0.0.1:0")
@@ -214,6 +214,6 @@ def test_somebody_erased_during_an_import_stays_erased(server, lintel, enrolled_
     source = sheet(lintel, "a,a.jpg", "a,../spare/a.jpg", "b,b.jpg", header="id,photo")
     with erased_after_one_upload(server) as address:
         env = {"LINTEL_SERVER_ADDRESS": address}
-        report = lintel.json("import", source, "--jobs", "1", env=env, code=2)
+        report = lintel.json("import", source, "--jobs", "1", env=env, code=1)
     assert [reason for _, reason in failures(report)] == ["PERSON_NOT_FOUND"]
     assert [person["person_id"] for person in lintel.json("person", "list")["people"]] == ["b"]

@@ -1,9 +1,7 @@
 """The embedding gallery on real webcam frames."""
 
-import shutil
-
 import pytest
-from harness import MODELS, name_of, photo_set, refused
+from harness import name_of, photo_set, refused
 from pictures import empty_room, encoded, masked, opened, side_by_side
 from PIL import ImageEnhance, ImageFilter
 
@@ -151,10 +149,10 @@ def test_twins_are_ambiguous_and_a_barred_one_is_never_taken_for_the_other(serve
 
 def test_a_further_photo_must_share_more_than_the_look_of_the_site(server, new_gallery):
     live, gallery = photo_set("webcam"), new_gallery(embedder="intel-0095")
-    for person in sorted(set(live) - {"0010"}):
+    for person in sorted(set(live) - {"0012"}):
         server.admin.Enroll(gallery_id=gallery, person_id=person, image=live[person][0])
     mix_ups = (
-        {"gallery_id": gallery, "person_id": "0002", "image": image} for image in live["0010"]
+        {"gallery_id": gallery, "person_id": "0002", "image": image} for image in live["0012"]
     )
     refusal = "FAILED_PRECONDITION", "NOT_THE_SAME_PERSON", server.admin.Enroll
     # Some of these frames pass the plain test.
@@ -198,37 +196,3 @@ def test_enrolling_a_refused_frame_cures_a_stale_badge_photo(server, new_gallery
                 assert len(turned_away()) <= len(before) // 4
                 cured += 1
     assert cured
-
-
-@pytest.mark.slow
-def test_a_site_moves_to_another_embedder_while_its_door_works(models, new_server, tmp_path):
-    folder = shutil.copytree(MODELS, tmp_path / "models")
-    old, new = folder / "intel-0095.json", folder / "successor.json"
-    # The same weights fed in the other channel order: templates that the first cannot read.
-    new.write_text(old.read_text().replace('"BGR"', '"RGB"'))
-    server = new_server("--models-dir", folder, models=True).start()
-    secret = server.new_token("front", "DOOR", gallery_ids=["default"]).token
-
-    def door_works():
-        door = server.client(secret)
-        return [door.Identify(image=frame(p)).person_id for p in (ANN, STRANGER)] == [ANN, ""]
-
-    server.admin.CreateGallery(gallery_id="first", options={"embedder": "intel-0095"})
-    server.admin.SwapGalleries(gallery_id="default", other_gallery_id="first")
-    server.admin.Enroll(person_id=ANN, image=frame(ANN, 0))
-    server.admin.CreateGallery(gallery_id="next", options={"embedder": "successor"})
-    server.admin.Enroll(gallery_id="next", person_id=ANN, image=frame(ANN, 0))
-    assert door_works()
-    server.admin.SwapGalleries(gallery_id="default", other_gallery_id="next")
-    assert door_works()
-    assert server.admin.GetGallery().gallery.options.embedder == "successor"
-
-    # The old gallery says why it cannot serve, if its model changes or goes; the other serves on.
-    shutil.copy(new, old)
-    for reason in ("MODEL_CHANGED", "MODEL_MISSING"):
-        server.restart()
-        refused("FAILED_PRECONDITION", reason, server.admin.Identify, gallery_id="next", image=b"")
-        assert door_works()
-        old.unlink(missing_ok=True)
-    server.admin.DeletePerson(gallery_id="next", person_id=ANN)
-    server.admin.DeleteGallery(gallery_id="next")

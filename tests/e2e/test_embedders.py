@@ -5,7 +5,7 @@ from harness import photo_set
 
 def test_new_galleries_use_mbf_and_older_ones_say_what_it_would_gain(server, new_gallery):
     default = server.admin.GetGallery().gallery
-    assert default.options.embedder == "espressif-mbf" and "Moving" not in default.description
+    assert default.options.embedder == "espressif-mbf" and "upgrade" not in default.description
     older = server.admin.GetGallery(gallery_id=new_gallery(embedder="intel-0095")).gallery
     assert "espressif-mbf" in older.description
 

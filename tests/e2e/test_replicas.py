@@ -211,7 +211,7 @@ def test_a_newer_database_and_a_bad_url_are_refused(new_server, postgres):
     url = postgres.new_database()
     server = new_server("--store", url).start()
     server.stop()
-    postgres.sql("UPDATE lintel.head SET format = 2", url)
+    postgres.sql("UPDATE lintel.head SET format = format + 1", url)
     assert server.fails_to_start()["reason"] == "STORE_TOO_NEW"
     for bad, reason in [("?no=such", "INVALID_FLAG"), ("-absent", "STORE_UNREACHABLE")]:
         last = new_server(

@@ -30,11 +30,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::unique_ptr<lintel::Database> database = *lintel::OpenSqlite(":memory:");
   const auto restore = [&] {
     std::istringstream stream(bytes);
-    return lintel::RestoreBackup(stream, lintel::Keys(), {}, *database).status();
+    ASSIGN_OR_RETURN(const auto info, lintel::RestoreBackup(stream, lintel::Keys(), *database));
+    return lintel::MigrateTables(*database, info.format);
   };
   if (!database->InTransaction(lintel::Database::Access::kWrite, restore).ok()) {
     LINTEL_CHECK(lintel::CreateTables(*database).ok());
-    lintel::RestoreRows(bytes, *database).IgnoreError();
+    lintel::RestoreRows(bytes, lintel::kStoreFormat, *database).IgnoreError();
   }
   lintel::Load(*database);
   return 0;

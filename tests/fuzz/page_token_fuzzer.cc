@@ -1,4 +1,4 @@
-#include "server/paging.h"
+#include "server/api/paging.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view token(reinterpret_cast<const char*>(data), size);

@@ -1,22 +1,35 @@
-#include "core/engine/records.h"
+#include "core/site/codec.h"
+#include "core/site/format1.h"
 
 namespace lintel {
 namespace {
 
-// Whatever decodes must be exactly what Encode writes.
+// Whatever decodes, from either format, must be stored in a form that decodes to the same.
 template <typename Record>
-void CheckCanonical(const absl::StatusOr<Record>& record, std::string_view bytes) {
-  if (record.ok()) LINTEL_CHECK(Encode(*record) == bytes);
+void CheckStable(const absl::StatusOr<Record>& record,
+                 absl::StatusOr<Record> (*decode)(std::string_view)) {
+  if (!record.ok()) return;
+  const std::string stored = Encode(*record);
+  const absl::StatusOr<Record> again = decode(stored);
+  LINTEL_CHECK(again.ok() && Encode(*again) == stored);
+}
+
+void TryAll(std::string_view bytes) {
+  CheckStable(DecodeGallery(bytes), DecodeGallery);
+  CheckStable(DecodePerson(bytes), DecodePerson);
+  CheckStable(DecodeGeneric(bytes), DecodeGeneric);
+  CheckStable(DecodeErasure(bytes), DecodeErasure);
+  CheckStable(DecodeToken(bytes), DecodeToken);
+  CheckStable(format1::DecodeGallery(bytes), DecodeGallery);
+  CheckStable(format1::DecodePerson(bytes, "recipe"), DecodePerson);
+  CheckStable(format1::DecodeGeneric(bytes, "recipe"), DecodeGeneric);
+  CheckStable(format1::DecodeToken(bytes), DecodeToken);
 }
 
 }  // namespace
 }  // namespace lintel
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-  lintel::CheckCanonical(lintel::DecodeGallery(bytes), bytes);
-  lintel::CheckCanonical(lintel::DecodePerson(bytes), bytes);
-  lintel::CheckCanonical(lintel::DecodeGeneric(bytes), bytes);
-  lintel::CheckCanonical(lintel::DecodeToken(bytes), bytes);
+  lintel::TryAll({reinterpret_cast<const char*>(data), size});
   return 0;
 }

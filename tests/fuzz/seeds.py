@@ -23,6 +23,11 @@ def count(items):
     return struct.pack("<I", items)
 
 
+def field(number, data):
+    """Of a Protobuf message, and under 128 bytes."""
+    return bytes([number << 3 | 2, len(data)]) + data
+
+
 def row(table, *values):
     kinds = {
         type(None): lambda _: number(0),
@@ -38,16 +43,18 @@ OPTIONS = number(1, 1, 1, 1, 0) + counted(b"embedder") + number(0, 20, 0, 0, 0)
 DETAILS = counted(b"name") + LABELS + number(0, 0)
 BOUNDS = count(1) + counted(b"site") + LABELS + number(0, 60)
 KEYS = row(1, 1, bytes(72)) + row(1, 2, bytes(72))
-EVENT = row(3, *range(12), None, None)
+EVENT = row(3, *range(12), None, None, None, b"details")
+PHOTO = field(12, field(1, bytes(32))) + field(13, field(1, b"recipe") + field(2, TEMPLATE[4:]))
 SEEDS = {
     "record": [
         counted(b"site") + counted(b"recipe") + number(0) + OPTIONS,
         counted(b"id") + DETAILS + number(0) + count(1) + TEMPLATE + HASH + number(0),
         number(0) + count(2) + 2 * TEMPLATE,
         counted(b"door") + number(1) + BOUNDS + HASH + number(0, 0),
+        field(1, b"id") + field(3, bytes(32)) + PHOTO + field(15, field(1, b"default")),
     ],
     "page_token": [b"people.4.17"],
-    "backup": [row(0, 1, 1, 2, 0, b"KEY_ID", None, 0) + KEYS + row(2, 2, 1, 0, 1, None) + EVENT],
+    "backup": [row(0, 2, 1, 2, 0, b"KEY_ID", None, 0) + KEYS + row(2, 2, 1, 0, 1, None) + EVENT],
 }
 IMAGE_MODES = {
     "jpg": "RGB L CMYK",

@@ -1,4 +1,4 @@
-#include "server/certificates.h"
+#include "server/runtime/certificates.h"
 
 #include "tests/support/support.h"
 

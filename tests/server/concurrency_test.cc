@@ -1,8 +1,8 @@
 #include <atomic>
 
-#include "core/engine/tokens.h"
-#include "server/worker_pool.h"
-#include "tests/core/engine/site.h"
+#include "core/access/tokens.h"
+#include "server/runtime/worker_pool.h"
+#include "tests/core/site/site.h"
 
 namespace lintel::testing {
 namespace {
@@ -13,11 +13,12 @@ constexpr int kResidents = 12;
 void SearchDuringWrites(Site& site) {
   for (int person = 0; person < kResidents; ++person) ASSERT_OK(site.Enroll(person));
   const TokenCreated created = Must(CreateToken(site.engine(), {}, {.name = "door"}));
-  const Door door{.token = Must(Authenticate(*site.engine().state(), created.secret)),
-                  .gallery_id = Site::kGallery};
+  const DoorRequest door{.token = Must(FindToken(*site.engine().state(), created.secret)),
+                         .gallery_id = Site::kGallery};
   const auto admitted = [&](int person) {
     const Template probe = site.Face(person, 50);
-    const Verdict verdict = Must(Judge(site.engine(), door, {site.gallery()}, {&probe, 1}));
+    const Verdict verdict =
+        Must(Judge(site.engine(), site.pauses, door, {site.gallery()}, {&probe, 1}));
     return verdict.person ? verdict.person->id : "nobody";
   };
   const auto visit = [&](int visitor) {
@@ -63,7 +64,7 @@ TEST(Concurrency, TwoDesksCannotBothEnrolOneFace) {
     WorkerPool pool({.threads = 4, .waiting_jobs = 100});
     for (int desk = 0; desk < 16; ++desk) {
       Enrolment enrolment = site.Photo(1, desk);
-      enrolment.person_id = Site::Id(desk);
+      enrolment.target = Site::Target(desk);
       ASSERT_TRUE(pool.Submit({[&, desk, enrolment] {
         const auto result = Enroll(desk % 2 == 0 ? site.engine() : *other, {}, enrolment);
         if (result.ok()) {

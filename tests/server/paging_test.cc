@@ -1,4 +1,4 @@
-#include "server/paging.h"
+#include "server/api/paging.h"
 
 #include "tests/support/support.h"
 

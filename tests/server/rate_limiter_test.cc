@@ -1,4 +1,4 @@
-#include "server/rate_limiter.h"
+#include "server/api/rate_limiter.h"
 
 #include "tests/support/support.h"
 
@@ -8,7 +8,7 @@ namespace {
 TEST(RateLimiter, AllowsABurstAndThenTheRate) {
   RateLimiter limiter;
   RateLimiter::TimePoint now(std::chrono::hours(1));
-  const auto allowed = [&](Number token, int tries, std::chrono::milliseconds apart) {
+  const auto allowed = [&](RecordNumber token, int tries, std::chrono::milliseconds apart) {
     int count = 0;
     for (int i = 0; i < tries; ++i) count += limiter.Allow(token, 300, now += apart) ? 1 : 0;
     return count;

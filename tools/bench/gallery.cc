@@ -56,7 +56,7 @@ void TimeWrites(benchmark::State& state, Write write, Undo undo) {
   Model& model = GalleryOf(state.range());
   auto served = model.Snapshot();
   for (size_t turn = 0; state.KeepRunning(); ++turn) {
-    const Number person = state.range() - turn * 7919 % (state.range() / 2);
+    const RecordNumber person = state.range() - turn * 7919 % (state.range() / 2);
     write(model, person);
     served = model.Snapshot();
     state.PauseTiming();
@@ -69,14 +69,14 @@ void TimeWrites(benchmark::State& state, Write write, Undo undo) {
 void Enrol(benchmark::State& state) {
   TimeWrites(
       state,
-      [](Model& model, Number n) { model.SetPerson(kMillion + n, std::array{Generated(n)}); },
-      [](Model& model, Number n) { model.RemovePerson(kMillion + n); });
+      [](Model& model, RecordNumber n) { model.SetPerson(kMillion + n, std::array{Generated(n)}); },
+      [](Model& model, RecordNumber n) { model.RemovePerson(kMillion + n); });
 }
 
 void Delete(benchmark::State& state) {
   TimeWrites(
-      state, [](Model& model, Number n) { model.RemovePerson(n); },
-      [](Model& model, Number n) { model.SetPerson(n, std::array{Generated(n - 1)}); });
+      state, [](Model& model, RecordNumber n) { model.RemovePerson(n); },
+      [](Model& model, RecordNumber n) { model.SetPerson(n, std::array{Generated(n - 1)}); });
 }
 
 // Small galleries are made as often as it takes to try every probed member once. A refused photo
@@ -96,7 +96,7 @@ void Admitted(benchmark::State& state) {
         if (own[i].probe.empty()) continue;
         const Ranking ranking = gallery->Rank({.probes = {&own[i].probe, 1}});
         if (Decide(ranking, 0) != Refusal::kNone) continue;
-        ++(ranking.candidates[0].person == static_cast<Number>(i + 1) ? admitted : mistaken);
+        ++(ranking.candidates[0].person == static_cast<RecordNumber>(i + 1) ? admitted : mistaken);
       }
     }
   }

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/engine/data_folder.h"
-#include "core/engine/galleries.h"
-#include "core/engine/tokens.h"
+#include "core/access/tokens.h"
+#include "core/people/galleries.h"
+#include "core/site/codec.h"
+#include "core/site/data_folder.h"
 #include "tools/bench/inputs.h"
 
 namespace lintel::bench {
@@ -22,13 +23,14 @@ PersonRecord GeneratedPerson(size_t index, Time now) {
                                  .details = {.display_name = "Generated " + id},
                                  .create_time = now,
                                  .photos = {{Sha256(id), now}}}};
-  record.templates.push_back(Generated(index));
+  static const std::string recipe = DefaultReader().Recipe();
+  record.SetTemplate(0, recipe, Generated(index));
   return record;
 }
 
 absl::Status AddPeople(Edit& edit, size_t first, size_t end) {
-  ASSIGN_OR_RETURN(const auto gallery, edit.state.FindEquippedGallery(kDefaultGallery));
-  RETURN_IF_ERROR(AdmitTemplates(edit, *gallery, DefaultReader().Recipe(), end - first));
+  ASSIGN_OR_RETURN(const auto gallery, edit.state.FindServingGallery(kDefaultGallery));
+  RETURN_IF_ERROR(AdmitTemplates(edit, *gallery, {DefaultReader().Recipe()}, end - first));
   for (size_t i = first; i < end; ++i) {
     const std::string body = Encode(GeneratedPerson(i, edit.now));
     RETURN_IF_ERROR(edit.store.Add(RecordKind::kPerson, gallery->number, body).status());

@@ -11,7 +11,7 @@
 #include "core/image/decode.h"
 #include "tools/eval/parallel.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // Individual typology angles, in degrees: Chardon's classes, joined in pairs.
@@ -120,4 +120,4 @@ Section AppearanceSection(const Corpus& corpus, const std::map<std::string, Pers
   return section;
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -6,7 +6,7 @@
 #include "tools/eval/corpus.h"
 #include "tools/eval/report.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // How one person fared.
 struct PersonOutcome {
@@ -20,4 +20,4 @@ struct PersonOutcome {
 Section AppearanceSection(const Corpus& corpus, const std::map<std::string, PersonOutcome>& people,
                           int threads);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -15,7 +15,7 @@
 #include "tools/eval/progress.h"
 #include "tools/eval/splits.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 constexpr double kNeverAccepted = -std::numeric_limits<double>::infinity();
@@ -273,4 +273,4 @@ absl::Status RunClosedSet(const std::string& name, PhotoList list, ClosedSetPlan
   return absl::OkStatus();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -6,7 +6,7 @@
 #include "tools/eval/corpus.h"
 #include "tools/eval/report.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 struct ClosedSetPlan {
   // Keys of RankingMethods(). If empty: lrc-1, lra and, with generic people, lra-gl.
@@ -24,4 +24,4 @@ struct ClosedSetPlan {
 absl::Status RunClosedSet(const std::string& name, PhotoList list, ClosedSetPlan plan,
                           const EvalSettings& settings, Report& report);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -11,7 +11,7 @@
 #include "core/model/wide/wide_lra.h"
 #include "tools/eval/parallel.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 absl::StatusOr<std::vector<FeatureTable>> EmptyTables(const EvalSettings& settings) {
@@ -164,4 +164,4 @@ absl::Status CheckRoom(const Model& model, size_t templates) {
                            "Use fewer people, photos or generic photos.");
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

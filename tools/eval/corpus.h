@@ -13,7 +13,7 @@
 #include "core/reader/model_library.h"
 #include "tools/eval/photo_list.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // What every experiment is run with.
 struct EvalSettings {
@@ -68,4 +68,4 @@ absl::StatusOr<Reading> ReadPhoto(const Reader& reader, const Photo& photo, Purp
 // Refuses more templates than the model has room for.
 absl::Status CheckRoom(const Model& model, size_t templates);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <numeric>
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // The per cent of these sorted scores that are above the threshold.
@@ -62,4 +62,4 @@ void AddMean(const char* key, const std::vector<double>& values, Json& row) {
   row["deviation"] = values.size() > 1 ? Json(std::sqrt(squares / (values.size() - 1))) : Json();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -4,7 +4,7 @@
 
 #include "tools/eval/report.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // Scores of the right person and of wrong ones. Minus infinity stands for "refused at any
 // threshold".
@@ -20,4 +20,4 @@ void AddCurves(ScoreSamples samples, Json& row);
 // Adds the values' mean as `key` and their sample deviation as "deviation", null for one value.
 void AddMean(const char* key, const std::vector<double>& values, Json& row);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -19,7 +19,7 @@
 #include "tools/eval/splits.h"
 #include "tools/eval/verdict.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // In each split, shared among its galleries.
@@ -31,7 +31,7 @@ size_t GalleriesPerSplit(size_t size) { return std::clamp<size_t>(600 / size, 1,
 
 struct Visit {
   int photo = 0;
-  Number person = 0;  // 0 for a stranger.
+  RecordNumber person = 0;  // 0 for a stranger.
 };
 
 struct DoorCounts {
@@ -63,7 +63,7 @@ class Door {
     const std::unique_ptr<Model> model = table_.MakeModel(plan_.method, settings_.quad_tree);
     std::vector<Visit> members;
     std::vector<Visit> strangers;
-    Number number = 0;
+    RecordNumber number = 0;
     for (const std::vector<int>& own : people) {
       if (std::cmp_greater(++number, size)) {
         for (const int photo : own) strangers.push_back({photo});
@@ -270,4 +270,4 @@ absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& pl
   return absl::OkStatus();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

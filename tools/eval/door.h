@@ -6,7 +6,7 @@
 #include "tools/eval/corpus.h"
 #include "tools/eval/report.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 struct DoorPlan {
   // How many people to enrol. If empty: 1, 2, 5, 10, 20 ... up to half of them.
@@ -26,4 +26,4 @@ absl::StatusOr<Corpus> ReadDoorCorpus(PhotoList list, const DoorPlan& plan,
 absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& plan,
                      const EvalSettings& settings, Report& report);
 
-}  // namespace lintel
+}  // namespace lintel::eval

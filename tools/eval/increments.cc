@@ -9,7 +9,7 @@
 
 #include "tools/eval/progress.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 template <typename Work>
@@ -20,9 +20,9 @@ double CpuMilliseconds(const Work& work) {
 }
 
 // Each probe's first candidate.
-std::vector<Number> FirstCandidates(Model& model, const Trial& trial) {
+std::vector<RecordNumber> FirstCandidates(Model& model, const Trial& trial) {
   const auto snapshot = model.Snapshot();
-  std::vector<Number> named;
+  std::vector<RecordNumber> named;
   for (const Template* probe : trial.TemplatesOf(trial.probes)) {
     named.push_back(snapshot->Rank({.probes = {probe, 1}}).candidates[0].person);
   }
@@ -30,8 +30,8 @@ std::vector<Number> FirstCandidates(Model& model, const Trial& trial) {
 }
 
 // People's numbers, from 1, in the order in which their photos are added.
-std::vector<Number> RoundRobin(const Trial& trial) {
-  std::vector<Number> order;
+std::vector<RecordNumber> RoundRobin(const Trial& trial) {
+  std::vector<RecordNumber> order;
   for (size_t round = 0; order.size() < trial.gallery.size(); ++round) {
     for (size_t k = 0; k < trial.people.size(); ++k) {
       if (round < trial.people[k].size()) order.push_back(k + 1);
@@ -62,9 +62,9 @@ absl::Status MeasureIncrements(const Corpus& corpus, const Trial& trial, Section
   RETURN_IF_ERROR(CheckRoom(*grown, trial.gallery.size()));
   const std::set<size_t> sizes = {50, 100, 200, 500, 1000, 2000, 5000, trial.gallery.size()};
   Progress progress(trial.table.name + ", increments", trial.gallery.size());
-  std::map<Number, std::vector<Template>> held;
+  std::map<RecordNumber, std::vector<Template>> held;
   std::vector<double> times;
-  for (const Number person : RoundRobin(trial)) {
+  for (const RecordNumber person : RoundRobin(trial)) {
     std::vector<Template>& own = held[person];
     own.push_back(trial.table.templates[trial.people[person - 1][own.size()]]);
     times.push_back(CpuMilliseconds([&] {
@@ -81,9 +81,9 @@ absl::Status MeasureIncrements(const Corpus& corpus, const Trial& trial, Section
     });
     const size_t recent = std::min<size_t>(10, times.size());
     const double increment_ms = std::reduce(times.end() - recent, times.end()) / recent;
-    std::vector<Number> named;
+    std::vector<RecordNumber> named;
     const double search_ms = CpuMilliseconds([&] { named = FirstCandidates(*grown, trial); });
-    const std::vector<Number> batch_named = FirstCandidates(*batch, trial);
+    const std::vector<RecordNumber> batch_named = FirstCandidates(*batch, trial);
     int right = 0;
     int disagreements = 0;
     for (size_t i = 0; i < named.size(); ++i) {
@@ -103,4 +103,4 @@ absl::Status MeasureIncrements(const Corpus& corpus, const Trial& trial, Section
   return absl::OkStatus();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

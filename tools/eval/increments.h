@@ -3,7 +3,7 @@
 #include "tools/eval/report.h"
 #include "tools/eval/trial.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 Section IncrementsSection();
 
@@ -11,4 +11,4 @@ Section IncrementsSection();
 // sizes on the way, adds a row that sets it beside a batch fit of the same photos.
 absl::Status MeasureIncrements(const Corpus& corpus, const Trial& trial, Section& section);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -20,7 +20,7 @@
 #include "tools/eval/protocols.h"
 #include "tools/eval/site_trial.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 struct Arguments {
@@ -256,11 +256,11 @@ int EvalMain(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace lintel
+}  // namespace lintel::eval
 
 int main(int argc, char** argv) {
   try {
-    return lintel::EvalMain(argc, argv);
+    return lintel::eval::EvalMain(argc, argv);
   } catch (const std::exception& error) {  // Out of memory, or a folder that failed mid-way.
     std::fprintf(stderr, "lintel-eval: %s\n", error.what());
     return 1;

@@ -8,7 +8,7 @@
 #include "tools/eval/regression.h"
 #include "tools/eval/splits.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 Scores Unscored(const Trial& trial) {
@@ -33,7 +33,7 @@ Scores NearestNeighbour(const Trial& trial, const Distance& distance) {
 Scores AnyLraScores(const Trial& trial) {
   if (!trial.table.calibration) return LraScores(trial);
   const auto model = trial.table.MakeModel(Method::kLra, {});
-  Number number = 0;
+  RecordNumber number = 0;
   for (const auto& own : trial.people) model->SetPerson(++number, trial.table.Gather(own));
   for (const auto& own : trial.generic) model->AddGeneric(++number, trial.table.Gather(own));
   const auto snapshot = model->Snapshot();
@@ -181,4 +181,4 @@ const std::map<std::string, RankingMethod>& RankingMethods() {
   return methods;
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

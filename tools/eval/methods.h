@@ -7,7 +7,7 @@
 
 #include "tools/eval/trial.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // CMC curves stop here. An embedding's LRA scores nobody further down.
 inline constexpr size_t kDeepestRank = 20;
@@ -25,4 +25,4 @@ struct RankingMethod {
 // LRA, the Random Quad-Tree ensemble and both papers' baselines, by name.
 const std::map<std::string, RankingMethod>& RankingMethods();
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -8,7 +8,7 @@
 
 #include "tools/eval/progress.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // Calls `step(i)` for each i below `count`, on several threads and under a progress bar.
 template <typename Step>
@@ -27,4 +27,4 @@ void InParallel(const std::string& label, size_t count, int threads, const Step&
   for (std::jthread& worker : workers) worker.join();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

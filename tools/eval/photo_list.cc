@@ -11,7 +11,7 @@
 #include <set>
 #include <system_error>
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 namespace fs = std::filesystem;
@@ -169,4 +169,4 @@ absl::Status CheckProbes(const PhotoList& list) {
   return absl::OkStatus();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

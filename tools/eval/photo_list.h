@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // Their Gram matrix takes 3.2 GB.
 inline constexpr size_t kMaxEvalPhotos = 20'000;
@@ -58,4 +58,4 @@ absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path, siz
 // A name in quotes, with whatever a terminal would act on escaped.
 std::string Quoted(const std::string& name);
 
-}  // namespace lintel
+}  // namespace lintel::eval

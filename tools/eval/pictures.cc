@@ -11,7 +11,7 @@
 #include "core/model/quad_tree/quad_tree.h"
 #include "tools/eval/regression.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // A square of grey bytes, row by row, in base 64.
@@ -63,4 +63,4 @@ Section TreePictures(const Trial& trial) {
   return section;
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -5,7 +5,7 @@
 
 // Both take a trial on pixel features.
 
-namespace lintel {
+namespace lintel::eval {
 
 // The first people's rows of W, for LRA and, with generic subjects, for LRA-GL.
 Section BasisPictures(const Corpus& corpus, Trial trial);
@@ -13,4 +13,4 @@ Section BasisPictures(const Corpus& corpus, Trial trial);
 // The ensemble's trees, over the template that they grew from.
 Section TreePictures(const Trial& trial);
 
-}  // namespace lintel
+}  // namespace lintel::eval

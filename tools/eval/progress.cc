@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace lintel {
+namespace lintel::eval {
 
 Progress::Progress(std::string label, size_t steps)
     : label_(std::move(label)),
@@ -32,4 +32,4 @@ void Progress::Draw() const {
              100 * done_ / steps_, label_);
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-namespace lintel {
+namespace lintel::eval {
 
 // A bar on standard error, if that is a terminal. It is wiped when this object goes. Thread-safe.
 class Progress {
@@ -24,4 +24,4 @@ class Progress {
   size_t done_ = 0;
 };
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -11,7 +11,7 @@
 
 #include "tools/eval/closed_set.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // Yale B's names end in the light's azimuth and elevation, as in yaleB01_P00A-035E+15.
@@ -109,4 +109,4 @@ absl::Status RunProtocol(const std::string& name, const std::filesystem::path& d
   return RunClosedSet(name, std::move(list), protocol.plan, settings, report);
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -7,7 +7,7 @@
 #include "tools/eval/corpus.h"
 #include "tools/eval/report.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // The papers' experiments on Yale B, PIE and ORL. docs/evaluation.md describes each.
 std::vector<std::string> ProtocolNames();
@@ -17,4 +17,4 @@ std::vector<std::string> ProtocolNames();
 absl::Status RunProtocol(const std::string& name, const std::filesystem::path& data,
                          EvalSettings settings, Report& report);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -7,7 +7,7 @@
 #include "core/model/quad_tree/subspace.h"
 #include "core/model/wide/gram_inverse.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // The columns of X (eq. 10): the gallery, then each generic photo less its subject's first.
@@ -126,4 +126,4 @@ Scores Lrc2Scores(const Trial& trial) {
   return scores;
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

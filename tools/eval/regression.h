@@ -6,7 +6,7 @@
 
 // The LRA paper's regressions, in batch, from the Gram matrix alone.
 
-namespace lintel {
+namespace lintel::eval {
 
 // The share of the eigenvalues' sum that LRA*, PCA and 2DPCA keep: the paper's delta.
 inline constexpr double kKeptEnergy = 0.98;
@@ -28,4 +28,4 @@ Eigen::MatrixXd LraBasis(const Trial& trial, Eigen::Index people);
 Scores Lrc1Scores(const Trial& trial);
 Scores Lrc2Scores(const Trial& trial);
 
-}  // namespace lintel
+}  // namespace lintel::eval

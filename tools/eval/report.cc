@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 constexpr const char* kReportPage =
@@ -130,4 +130,4 @@ absl::Status Report::WriteHtml(const std::filesystem::path& path) const {
   return WriteText(path, absl::StrReplaceAll(kReportPage, {{"%RESULTS%", results}}));
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

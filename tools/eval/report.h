@@ -9,7 +9,7 @@
 #include "core/base/error.h"
 #include "tools/eval/corpus.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 using Json = nlohmann::ordered_json;
 
@@ -51,4 +51,4 @@ class Report {
 // Replaces the file with the text and a newline.
 absl::Status WriteText(const std::filesystem::path& path, const std::string& text);
 
-}  // namespace lintel
+}  // namespace lintel::eval

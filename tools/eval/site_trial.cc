@@ -12,7 +12,7 @@
 #include "tools/eval/appearance.h"
 #include "tools/eval/verdict.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // A member who gets in less often than this is named.
@@ -51,7 +51,7 @@ class SiteTrial {
       const auto member = members_.find(person);
       if (member != members_.end()) TryAsMember(*everybody, frames, member->second.number);
       // Few sites can film strangers, so each member also tries a gallery that lacks them.
-      const Number number = member != members_.end() ? member->second.number : 0;
+      const RecordNumber number = member != members_.end() ? member->second.number : 0;
       if (number != 0) model_->RemovePerson(number);
       if (number == 0 || members_.size() > 1) TryAsStranger(*model_->Snapshot(), frames);
       if (number != 0) model_->SetPerson(number, member->second.templates);
@@ -101,12 +101,12 @@ class SiteTrial {
 
  private:
   struct Member {
-    Number number = 0;  // 0 if every badge photo was refused.
+    RecordNumber number = 0;  // 0 if every badge photo was refused.
     std::vector<Template> templates;
   };
 
   // The refusal, and the person who was admitted or 0.
-  std::pair<Refusal, Number> Identify(const ModelSnapshot& gallery, int frame) const {
+  std::pair<Refusal, RecordNumber> Identify(const ModelSnapshot& gallery, int frame) const {
     const Reading& reading = corpus_.readings[frame];
     if (reading.refusal != Refusal::kNone) return {reading.refusal, 0};
     const Ranking ranking = gallery.Rank({.probes = {&table_.templates[frame], 1},
@@ -116,7 +116,7 @@ class SiteTrial {
     return {refusal, refusal == Refusal::kNone ? ranking.candidates[0].person : 0};
   }
 
-  void TryAsMember(const ModelSnapshot& gallery, const std::vector<int>& frames, Number own) {
+  void TryAsMember(const ModelSnapshot& gallery, const std::vector<int>& frames, RecordNumber own) {
     PersonOutcome& outcome = people_[corpus_.photos[frames[0]].person];
     for (const int frame : frames) {
       const auto [refusal, admitted] = Identify(gallery, frame);
@@ -143,7 +143,7 @@ class SiteTrial {
   const Corpus& corpus_;
   const FeatureTable& table_;
   const std::unique_ptr<Model> model_;
-  Number last_number_ = 0;
+  RecordNumber last_number_ = 0;
   std::map<std::string, Member> members_;
   std::map<std::string, PersonOutcome> people_;
   std::map<std::string, size_t> reasons_;
@@ -191,4 +191,4 @@ absl::Status RunSiteTrial(const SiteFolders& folders, PhotoList list, const Door
   return absl::OkStatus();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -4,7 +4,7 @@
 
 #include "tools/eval/door.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 struct SiteFolders {
   std::string frames;  // <person>/<photo>, from the door's camera.
@@ -17,4 +17,4 @@ struct SiteFolders {
 absl::Status RunSiteTrial(const SiteFolders& folders, PhotoList list, const DoorPlan& plan,
                           const EvalSettings& settings, Report& report);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lintel {
+namespace lintel::eval {
 
 Shuffler::Shuffler(uint64_t seed, uint64_t draw) {
   std::seed_seq words{seed, seed >> 32, draw};
@@ -33,4 +33,4 @@ Split ListedSplit(const Corpus& corpus, const std::string& probe_list) {
   return split;
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

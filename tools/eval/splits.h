@@ -8,7 +8,7 @@
 
 #include "tools/eval/corpus.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // Random draws that are the same with every standard library, which std::shuffle's are not.
 class Shuffler {
@@ -42,4 +42,4 @@ std::vector<Split> DrawSplits(const Corpus& corpus, size_t photos, const EvalSet
 // The gallery that a list fixed, with the probes of one list.
 Split ListedSplit(const Corpus& corpus, const std::string& probe_list);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -6,7 +6,7 @@
 
 #include "tools/eval/corpus.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // A split as one kind of features sees it: only photos that have a template. Each class has a photo
 // in the gallery, and a class's photos stand together.
@@ -31,4 +31,4 @@ struct Trial {
 // A row a probe and a column a person. Higher is more alike.
 using Scores = Eigen::MatrixXd;
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 constexpr double kLeastMembersAdmitted = 0.95;
@@ -61,4 +61,4 @@ std::vector<std::string> DoorVerdict(const DoorTotals& totals) {
                       prints)};
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace lintel {
+namespace lintel::eval {
 
 // What a trial of a door found.
 struct DoorTotals {
@@ -18,4 +18,4 @@ struct DoorTotals {
 // The lines that open its report: the verdict, the evidence, the date and whether liveness was on.
 std::vector<std::string> DoorVerdict(const DoorTotals& totals);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -34,6 +34,7 @@ constexpr auto kSpellings = std::to_array<Spellings>({
     {Field::kFirstName, "first_name", "firstname givenname forename"},
     {Field::kLastName, "last_name", "lastname familyname surname"},
     {Field::kLabels, "labels", "labels label"},
+    {Field::kCards, "cards", "cards card cardno cardnumber"},
     {Field::kValidFrom, "valid_from",
      "validfrom start startdate starts from hiredate contractstart"},
     {Field::kValidUntil, "valid_until",
@@ -63,9 +64,10 @@ struct Meaning {
   std::optional<Field> field = {};
   std::optional<std::string> label = {};
   bool ignored = false;
+  const RowFilter* filter = nullptr;
 };
 
-Meaning MeaningOf(const std::string& header, const ColumnChoices& choices) {
+Meaning ContentOf(const std::string& header, const ColumnChoices& choices) {
   const std::string key = HeaderKey(header);
   for (const std::string& ignored : choices.ignored) {
     if (HeaderKey(ignored) == key) return {.ignored = true};
@@ -81,6 +83,15 @@ Meaning MeaningOf(const std::string& header, const ColumnChoices& choices) {
       return {.field = known.field};
   }
   return {.label = LabelKeyIn(header)};
+}
+
+// A column may be both read and filtered on.
+Meaning MeaningOf(const std::string& header, const ColumnChoices& choices) {
+  Meaning meaning = ContentOf(header, choices);
+  for (const RowFilter& filter : choices.filters) {
+    if (HeaderKey(filter.header) == HeaderKey(header)) meaning.filter = &filter;
+  }
+  return meaning;
 }
 
 absl::Status BadHeader(const std::string& message) {
@@ -105,7 +116,27 @@ absl::Status ColumnChoices::Choose(const std::string& choice) {
   }
   return InvalidArgument("USAGE",
                          "give FIELD=HEADER, where FIELD is id, photo, name, first_name, "
-                         "last_name, labels, label:KEY, valid_from or valid_until");
+                         "last_name, labels, label:KEY, cards, valid_from or valid_until");
+}
+
+absl::Status ColumnChoices::Filter(const std::string& condition) {
+  const size_t equals = condition.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    return InvalidArgument("USAGE", "give HEADER=VALUE or HEADER!=VALUE");
+  }
+  const bool negated = condition[equals - 1] == '!';
+  const std::string header = condition.substr(0, negated ? equals - 1 : equals);
+  auto filter = std::ranges::find_if(
+      filters, [&](const RowFilter& other) { return HeaderKey(other.header) == HeaderKey(header); });
+  if (filter == filters.end()) filter = filters.insert(filter, {header});
+  (negated ? filter->none_of : filter->any_of).push_back(Fold(condition.substr(equals + 1)));
+  return absl::OkStatus();
+}
+
+bool RowFilter::Passes(const std::string& cell) const {
+  const std::string folded = Fold(cell);
+  return std::ranges::count(none_of, folded) == 0 &&
+         (any_of.empty() || std::ranges::count(any_of, folded) > 0);
 }
 
 bool IsHeader(const std::vector<std::string>& cells, const ColumnChoices& choices) {
@@ -113,7 +144,7 @@ bool IsHeader(const std::vector<std::string>& cells, const ColumnChoices& choice
   bool other = false;
   for (const std::string& cell : cells) {
     const Meaning meaning = MeaningOf(cell, choices);
-    (meaning.field == Field::kId ? id : other) |= meaning.field || meaning.label;
+    (meaning.field == Field::kId ? id : other) |= meaning.field || meaning.label || meaning.filter != nullptr;
   }
   return id && other;
 }
@@ -128,17 +159,18 @@ absl::StatusOr<Columns> FindColumns(const std::vector<std::string>& header,
       first = columns.fields.try_emplace(*meaning.field, i).first->second;
     } else if (meaning.label) {
       first = columns.labels.try_emplace(*meaning.label, i).first->second;
-    } else if (!meaning.ignored) {
-      columns.unknown.push_back(i);
+    } else if (!meaning.ignored && meaning.filter == nullptr) {
+      columns.unread.push_back(i);
     }
+    if (meaning.filter != nullptr) columns.filters.emplace(i, *meaning.filter);
     if (first != i) {
       return BadHeader(fmt::format(
-          R"(The columns "{}" and "{}" mean the same. Remove one, or name it with --ignore-column.)",
+          R"(The columns "{}" and "{}" mean the same. Say which to read with --column, or give --ignore-column.)",
           header[first], header[i]));
     }
   }
   const auto absent = [](const std::string& chosen) {
-    return BadHeader(fmt::format("There is no column \"{}\". Check --column.", chosen));
+    return BadHeader(fmt::format("There is no column \"{}\". Check --column and --where.", chosen));
   };
   for (const auto& [field, chosen] : choices.headers) {
     if (!columns.fields.contains(field)) return absent(chosen);
@@ -146,14 +178,11 @@ absl::StatusOr<Columns> FindColumns(const std::vector<std::string>& header,
   for (const auto& [label, chosen] : choices.label_headers) {
     if (!columns.labels.contains(label)) return absent(chosen);
   }
+  for (const RowFilter& filter : choices.filters) {
+    const auto applies = [&](const auto& column) { return column.second.header == filter.header; };
+    if (std::ranges::none_of(columns.filters, applies)) return absent(filter.header);
+  }
   return columns;
-}
-
-bool IsStatusHeader(const std::string& header) {
-  return HasWord(
-      "status employeestatus employmentstatus active active? isactive inactive enabled disabled "
-      "terminated",
-      HeaderKey(header));
 }
 
 }  // namespace lintel::cli

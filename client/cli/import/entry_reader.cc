@@ -3,9 +3,11 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
+#include <absl/time/clock.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <regex>
 #include <utility>
 
 #include "client/cli/text.h"
@@ -15,6 +17,22 @@ namespace lintel::cli {
 namespace {
 
 absl::Status BadRow(const std::string& message) { return InvalidArgument("BAD_ROW", message); }
+
+absl::Status CheckNotRounded(const std::string& number) {
+  if (!absl::StrContains(number, "E+") || number.find_first_not_of("0123456789.,E+") != std::string::npos) {
+    return absl::OkStatus();
+  }
+  return BadRow(fmt::format(
+      "The spreadsheet has rounded a number to {}. Format that column as text, and enter it again.", number));
+}
+
+// Databases write their first or last possible day where there is none.
+bool MeansNoDate(const std::string& text) {
+  static const std::regex none(R"(|-|n/a|none|null|(\w{1,3}\W){0,2}(0000|0001|1753|1899|1900|9999)(\D.*|\d{4})?)",
+                               std::regex::icase);
+  constexpr size_t kLongestDate = 64;
+  return text.size() <= kLongestDate && std::regex_match(text, none);
+}
 
 }  // namespace
 
@@ -26,22 +44,53 @@ EntryReader::EntryReader(const std::filesystem::path& file, const TableRow& head
       order_(order) {}
 
 absl::StatusOr<RosterEntry> EntryReader::Read(RowsOfId rows) {
+  for (const TableRow* row : rows) RETURN_IF_ERROR(CheckShape(*row));
   RosterEntry entry;
+  v1::ImportEntry& stated = entry.stated;
+  ASSIGN_OR_RETURN(*stated.mutable_person_id(), Id(rows));
+  ASSIGN_OR_RETURN(const bool passes, PassesFilters(rows));
+  if (!passes) {
+    stated.set_row(v1::IMPORT_ROW_FILTERED_OUT);
+    return entry;
+  }
   for (const TableRow* row : rows) {
-    RETURN_IF_ERROR(CheckShape(*row));
     ASSIGN_OR_RETURN(const auto photo, Cell({&row, 1}, Field::kPhoto));
     if (photo && !photo->empty()) entry.photos.push_back(FindPhoto(*photo));
   }
-  ASSIGN_OR_RETURN(entry.id, Id(rows));
-  ASSIGN_OR_RETURN(entry.details.name, Name(rows));
-  RETURN_IF_ERROR(ReadLabels(rows, entry.details));
-  ASSIGN_OR_RETURN(entry.details.valid_from, Date(rows, Field::kValidFrom));
-  ASSIGN_OR_RETURN(entry.details.valid_until, Date(rows, Field::kValidUntil));
-  if (entry.details.valid_from && entry.details.valid_until &&
-      entry.details.valid_from >= entry.details.valid_until) {
-    return BadRow("Access ends before it starts. Correct the dates.");
+  ASSIGN_OR_RETURN(const std::optional<std::string> name, Name(rows));
+  if (name) stated.set_display_name(*name);
+  RETURN_IF_ERROR(ReadLabels(rows, stated));
+  RETURN_IF_ERROR(ReadCards(rows, stated));
+  RETURN_IF_ERROR(ReadDates(rows, stated));
+  return entry;
+}
+
+std::optional<RosterEntry> EntryReader::Salvage(RowsOfId rows) const {
+  if (rows[0]->cells.size() <= columns_.fields.at(Field::kId)) return std::nullopt;
+  const absl::StatusOr<std::string> id = Id(rows);
+  if (!id.ok()) return std::nullopt;
+  RosterEntry entry;
+  entry.stated.set_person_id(*id);
+  entry.stated.set_row(v1::IMPORT_ROW_UNREADABLE);
+  const auto is_whole = [&](const TableRow* row) { return CheckShape(*row).ok(); };
+  if (!std::ranges::all_of(rows, is_whole)) return entry;
+  const v1::ImportedTime end = Date(rows, Field::kValidUntil).value_or(v1::ImportedTime());
+  if (end.has_time() && FromTimestamp(end.time()) <= absl::Now()) {
+    entry.stated.clear_row();
+    *entry.stated.mutable_valid_until() = end;
   }
   return entry;
+}
+
+absl::StatusOr<bool> EntryReader::PassesFilters(RowsOfId rows) const {
+  absl::Status fault;
+  for (const auto& [column, filter] : columns_.filters) {
+    const absl::StatusOr<std::string> cell = Cell(rows, column);
+    if (cell.ok() && !filter.Passes(*cell)) return false;
+    fault.Update(cell.status());
+  }
+  RETURN_IF_ERROR(fault);
+  return true;
 }
 
 // A cut or shifted row would lose its end date.
@@ -49,6 +98,7 @@ absl::Status EntryReader::CheckShape(const TableRow& row) const {
   size_t needed = 0;
   for (const auto& [field, column] : columns_.fields) needed = std::max(needed, column + 1);
   for (const auto& [key, column] : columns_.labels) needed = std::max(needed, column + 1);
+  for (const auto& [column, filter] : columns_.filters) needed = std::max(needed, column + 1);
   const auto surplus = std::span(row.cells).subspan(std::min(header_.size(), row.cells.size()));
   if (row.cells.size() >= needed && std::ranges::all_of(surplus, &std::string::empty))
     return absl::OkStatus();
@@ -87,11 +137,7 @@ absl::StatusOr<std::optional<std::string>> EntryReader::Cell(RowsOfId rows, Fiel
 absl::StatusOr<std::string> EntryReader::Id(RowsOfId rows) const {
   ASSIGN_OR_RETURN(std::string id, Cell(rows, columns_.fields.at(Field::kId)));
   if (id.empty()) return BadRow("The id is empty. Fill it in, or remove the row.");
-  if (absl::StrContains(id, "E+") && id.find_first_not_of("0123456789.,E+") == std::string::npos) {
-    return BadRow(fmt::format(
-        "The spreadsheet has rounded the id to {}. Format that column as text, and enter it again.",
-        id));
-  }
+  RETURN_IF_ERROR(CheckNotRounded(id));
   return id;
 }
 
@@ -107,16 +153,17 @@ absl::StatusOr<std::optional<std::string>> EntryReader::Name(RowsOfId rows) cons
   return name;
 }
 
-absl::Status EntryReader::ReadLabels(RowsOfId rows, StatedDetails& details) const {
+absl::Status EntryReader::ReadLabels(RowsOfId rows, v1::ImportEntry& stated) const {
   ASSIGN_OR_RETURN(const auto list, Cell(rows, Field::kLabels));
-  details.all_labels = list.has_value();
+  stated.set_all_labels(list.has_value());
+  auto& labels = *stated.mutable_labels();
   const std::string items = list.value_or("");
   for (const auto& item :
        absl::StrSplit(items, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace())) {
     const std::pair<std::string, std::string> label = absl::StrSplit(item, absl::MaxSplits('=', 1));
     const std::string key = Tidy(label.first);
     if (key.empty() || !absl::StrContains(item, '=') ||
-        !details.labels.emplace(key, Tidy(label.second)).second) {
+        !labels.insert({key, Tidy(label.second)}).second) {
       return BadRow(fmt::format(
           "\"{}\" is not a list of labels. Write it like lab=yes; site=north, with each key once.",
           *list));
@@ -124,22 +171,51 @@ absl::Status EntryReader::ReadLabels(RowsOfId rows, StatedDetails& details) cons
   }
   for (const auto& [key, column] : columns_.labels) {
     ASSIGN_OR_RETURN(std::string value, Cell(rows, column));
-    if (!value.empty() || !details.all_labels) details.labels[key] = std::move(value);
+    if (!value.empty()) {
+      labels[key] = std::move(value);
+    } else if (!list) {
+      stated.add_absent_labels(key);
+    }
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<absl::Time>> EntryReader::Date(RowsOfId rows, Field field) const {
-  ASSIGN_OR_RETURN(const auto text, Cell(rows, field));
-  if (!text) return std::nullopt;
-  const bool end = field == Field::kValidUntil;
-  for (const char* none : {"", "-", "n/a", "none", "null"}) {
-    if (absl::EqualsIgnoreCase(*text, none))
-      return end ? absl::InfiniteFuture() : absl::InfinitePast();
+absl::Status EntryReader::ReadCards(RowsOfId rows, v1::ImportEntry& stated) const {
+  ASSIGN_OR_RETURN(const auto list, Cell(rows, Field::kCards));
+  if (!list) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckNotRounded(*list));
+  v1::ImportedCards& cards = *stated.mutable_cards();
+  for (const auto& card : absl::StrSplit(*list, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace())) {
+    cards.add_cards(Tidy({card.data(), card.size()}));
   }
+  return absl::OkStatus();
+}
+
+absl::Status EntryReader::ReadDates(RowsOfId rows, v1::ImportEntry& stated) const {
+  ASSIGN_OR_RETURN(const v1::ImportedTime start, Date(rows, Field::kValidFrom));
+  ASSIGN_OR_RETURN(const v1::ImportedTime end, Date(rows, Field::kValidUntil));
+  if (start.has_time() && end.has_time() && start.time().seconds() >= end.time().seconds()) {
+    return BadRow("Access ends before it starts. Correct the dates.");
+  }
+  if (columns_.fields.contains(Field::kValidFrom)) *stated.mutable_valid_from() = start;
+  if (columns_.fields.contains(Field::kValidUntil)) *stated.mutable_valid_until() = end;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::ImportedTime> EntryReader::Date(RowsOfId rows, Field field) const {
+  ASSIGN_OR_RETURN(const auto text, Cell(rows, field));
+  v1::ImportedTime cell;
+  // A start in the year 9999 is a way to say "never".
+  const bool end = field == Field::kValidUntil;
+  if (!text || (MeansNoDate(*text) && (end || !absl::StrContains(*text, "9999")))) return cell;
   ASSIGN_OR_RETURN(const absl::Time time,
                    ParseDate(*text, end ? DayEdge::kEnd : DayEdge::kStart, order_));
-  return absl::FromUnixSeconds(absl::ToUnixSeconds(time));
+  if (end && time < absl::UnixEpoch() + absl::Hours(48)) {
+    return InvalidArgument("BAD_DATE", fmt::format("\"{}\" looks like a stand-in for no date. Leave "
+                                                   "the cell empty, or give the real last day.", *text));
+  }
+  cell.mutable_time()->set_seconds(absl::ToUnixSeconds(time));
+  return cell;
 }
 
 // As Windows and macOS would: without regard to case, or to how accents are stored.

@@ -25,14 +25,22 @@ class EntryReader {
   // One person, from all the rows that have their id. Leaves `where` empty.
   absl::StatusOr<RosterEntry> Read(RowsOfId rows);
 
+  // What can still be said of rows that Read refused: that their person is listed, and that they
+  // have left if their end date says so. Nothing without an id.
+  std::optional<RosterEntry> Salvage(RowsOfId rows) const;
+
  private:
   absl::Status CheckShape(const TableRow& row) const;
   absl::StatusOr<std::string> Cell(RowsOfId rows, size_t column) const;
   absl::StatusOr<std::optional<std::string>> Cell(RowsOfId rows, Field field) const;
   absl::StatusOr<std::string> Id(RowsOfId rows) const;
   absl::StatusOr<std::optional<std::string>> Name(RowsOfId rows) const;
-  absl::Status ReadLabels(RowsOfId rows, StatedDetails& details) const;
-  absl::StatusOr<std::optional<absl::Time>> Date(RowsOfId rows, Field field) const;
+  absl::StatusOr<bool> PassesFilters(RowsOfId rows) const;
+  absl::Status ReadLabels(RowsOfId rows, v1::ImportEntry& stated) const;
+  absl::Status ReadCards(RowsOfId rows, v1::ImportEntry& stated) const;
+  absl::Status ReadDates(RowsOfId rows, v1::ImportEntry& stated) const;
+  // With no time if the cell says that there is no bound.
+  absl::StatusOr<v1::ImportedTime> Date(RowsOfId rows, Field field) const;
   std::filesystem::path FindPhoto(std::string written);
 
   std::filesystem::path folder_;

@@ -62,24 +62,24 @@ absl::StatusOr<Roster> ReadFolder(const std::filesystem::path& folder) {
     const std::string name = has_folder ? path.filename() : path.stem();
     auto files = has_folder ? ListFolder(path) : std::vector{path};
     if (!IsUtf8(name)) files = InvalidArgument("BAD_ENCODING", "The name is not UTF-8. Rename it.");
-    if (!files.ok()) {
-      roster.failures.push_back({path, files.status()});
-      continue;
-    }
-    const auto person = [&]() -> RosterEntry& {
-      return people.try_emplace(Tidy(name), RosterEntry{Tidy(name), path}).first->second;
-    };
-    if (files->empty()) person();
-    for (const std::filesystem::path& file : *files) {
+    if (!files.ok()) roster.failures.push_back({path, files.status()});
+    if (!IsUtf8(name)) continue;
+    RosterEntry& person = people.try_emplace(Tidy(name), RosterEntry{.where = path}).first->second;
+    person.stated.set_person_id(Tidy(name));
+    for (const std::filesystem::path& file : files.value_or(std::vector<std::filesystem::path>())) {
       if (IsAmong(ExtensionOf(file), kPhotoExtensions)) {
-        person().photos.push_back(file);
-      } else {
-        roster.failures.push_back(
-            {file, InvalidArgument("NOT_A_PHOTO",
-                                   "This is not <person>.jpg or <person>/<photo>, as JPEG, PNG, "
-                                   "WebP, HEIC, BMP or PGM. Convert it or move it away.")});
+        person.photos.push_back(file);
+        continue;
       }
+      roster.failures.push_back(
+          {file,
+           InvalidArgument("NOT_A_PHOTO",
+                           "This is not <person>.jpg or <person>/<photo>, as JPEG, PNG, WebP, HEIC, "
+                           "BMP or PGM. Convert it or move it away."),
+           /*of_photo=*/!is_directory(file, unreadable)});
     }
+    // Without a photo, the name may be nobody's: it adds no person, and keeps one who exists.
+    person.stated.set_row(person.photos.empty() ? v1::IMPORT_ROW_UNREADABLE : v1::IMPORT_ROW_UNSPECIFIED);
   }
   for (auto& [id, person] : people) roster.entries.push_back(std::move(person));
   return roster;

@@ -1,16 +1,15 @@
 #include <absl/strings/str_join.h>
-#include <absl/time/clock.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
+#include <iostream>
 #include <string>
-#include <vector>
 
 #include "client/cli/commands.h"
-#include "client/cli/describe.h"
 #include "client/cli/import/importer.h"
+#include "client/cli/import/report.h"
 #include "client/cli/text.h"
 #include "core/base/error.h"
 
@@ -18,9 +17,10 @@ namespace lintel::cli {
 namespace {
 
 struct ImportArguments {
-  std::string source;
+  std::string input;
   SheetOptions sheet;
-  ImportOptions options;
+  v1::ImportPeopleRequest request;
+  int jobs = 4;
 };
 
 void DrawProgress(size_t done, size_t total) {
@@ -32,139 +32,75 @@ void DrawProgress(size_t done, size_t total) {
              stderr);
 }
 
-std::string ChangeWord(const PersonReport& person) {
-  switch (person.change) {
-    case PersonReport::Change::kEnrolled:
-      return "enrolled";
-    case PersonReport::Change::kUpdated:
-      return "updated";
-    case PersonReport::Change::kExpired:
-      return "expired";
-    case PersonReport::Change::kNone:
-      break;
-  }
-  return "unchanged";
-}
-
-std::string DescribeChange(const PersonReport& person) {
-  const Details& before = person.before;
-  const Details& after = person.after;
-  std::vector<std::string> parts;
-  if (person.photos_added > 0) parts.push_back(Count(person.photos_added, "new photo"));
-  if (after.name != before.name)
-    parts.push_back(after.name.empty() ? "no name" : "name " + after.name);
-  if (after.labels != before.labels)
-    parts.push_back(after.labels.empty() ? "no labels" : "labels " + DescribeLabels(after.labels));
-  if (after.valid_from != before.valid_from) {
-    parts.push_back(after.valid_from == absl::InfinitePast()
-                        ? "no start date"
-                        : "valid from " + FormatDate(after.valid_from));
-  }
-  if (after.valid_until != before.valid_until) {
-    parts.push_back(after.valid_until == absl::InfiniteFuture()
-                        ? "no expiry"
-                        : "expires " + FormatDate(after.valid_until));
-  }
-  if (person.change == PersonReport::Change::kExpired) parts = {"not listed"};
-  return Printable(
-      fmt::format("{} {}: {}", ChangeWord(person), person.id, absl::StrJoin(parts, ", ")));
-}
-
-// Returns whether anything failed.
-bool ShowReport(const Session& session, const Roster& roster, const ImportReport& report,
-                const ImportOptions& options) {
-  const bool dry_run = options.dry_run;
-  google::protobuf::Struct json;
-  auto& fields = *json.mutable_fields();
-  const auto list = [&](const std::string& name) { return fields[name].mutable_list_value(); };
-  std::vector<Failure> failures = roster.failures;
-  std::string text;
-  int photos_added = 0;
-  int unchanged = 0;
-  for (const PersonReport& person : report.people) {
-    failures.insert(failures.end(), person.failures.begin(), person.failures.end());
-    if (!options.sync && person.after.labels.contains(kAbsentLabel) &&
-        person.after.valid_until <= absl::Now()) {
-      Note(person.id + " was expired by an earlier --sync, and stays so unless you give --sync.");
-    }
-    if (person.change == PersonReport::Change::kNone) {
-      if (person.failures.empty()) ++unchanged;
-      continue;
-    }
-    list(ChangeWord(person))->add_values()->set_string_value(person.id);
-    photos_added += person.photos_added;
-    if (dry_run || person.change != PersonReport::Change::kEnrolled)
-      text += DescribeChange(person) + "\n";
-  }
-  for (const Failure& failure : failures) {
-    ShowError(About(failure.where, failure.error), /*json=*/false);
-    google::protobuf::Struct& item = *list("failures")->add_values()->mutable_struct_value();
-    item = ErrorFields(failure.error);
-    (*item.mutable_fields())["where"].set_string_value(Printable(failure.where));
-  }
-  fields["dry_run"].set_bool_value(dry_run);
-  fields["unchanged"].set_number_value(unchanged);
-  fields["photos_added"].set_number_value(photos_added);
-  text +=
-      fmt::format("{}{} enrolled, {} updated, {} unchanged, {} expired; {} added; {}.",
-                  dry_run ? "Dry run, nothing was changed: " : "", list("enrolled")->values_size(),
-                  list("updated")->values_size(), unchanged, list("expired")->values_size(),
-                  Count(photos_added, "photo"), Count(list("failures")->values_size(), "failure"));
-  if (!report.unfinished.ok())
-    *fields["error"].mutable_struct_value() = ErrorFields(report.unfinished);
-  session.Show(json, text);
-  if (!report.unfinished.ok())
-    ShowError(About("The import is unfinished", report.unfinished), /*json=*/false);
-  return !failures.empty() || !report.unfinished.ok();
+// Only somebody at a terminal can be asked.
+bool OperatorConfirms(const Session& session) {
+  if (session.json || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) return false;
+  std::fputs("Apply these changes now? [y/N] ", stderr);
+  std::string answer;
+  std::getline(std::cin, answer);
+  return Fold(answer) == "y" || Fold(answer) == "yes";
 }
 
 Outcome RunImport(const Session& session, ImportArguments& arguments) {
   std::error_code absent;
-  const auto roster = std::filesystem::is_directory(arguments.source, absent)
-                          ? ReadFolder(arguments.source)
-                          : ReadSheet(arguments.source, arguments.sheet);
+  const auto roster = std::filesystem::is_directory(arguments.input, absent)
+                          ? ReadFolder(arguments.input)
+                          : ReadSheet(arguments.input, arguments.sheet);
   if (!roster.ok())
     return ReasonOf(roster.status()) == "CANNOT_READ" ? roster.status()
-                                                      : About(arguments.source, roster.status());
+                                                      : About(arguments.input, roster.status());
   if (roster->entries.empty() && roster->failures.empty()) {
     return InvalidArgument(
-        "NOBODY_LISTED", arguments.source +
+        "NOBODY_LISTED", arguments.input +
                              " lists nobody, so nothing was changed. Give a folder of <person>.jpg "
-                             "or <person>/<photo>, or a CSV file with a row for each person.");
+                             "or <person>/<photo>, or a spreadsheet with a row for each person.");
   }
   if (!roster->ignored_columns.empty()) {
     Note("These columns are not read: " + absl::StrJoin(roster->ignored_columns, ", ") + ".");
   }
-  ASSIGN_OR_RETURN(const ImportReport report,
-                   Import(session, *roster, arguments.options, DrawProgress));
-  if (isatty(STDERR_FILENO) != 0) std::fputs("\r\033[K", stderr);
-  return ShowReport(session, *roster, report, arguments.options) ? Exit::kError : Exit::kSuccess;
+  v1::ImportPeopleRequest& request = arguments.request;
+  request.set_filtered(!arguments.sheet.columns.filters.empty());
+  while (true) {
+    ImportReport report;
+    if (!roster->entries.empty()) {
+      ASSIGN_OR_RETURN(report, Import(session, *roster, request, arguments.jobs, DrawProgress));
+    }
+    if (isatty(STDERR_FILENO) != 0) std::fputs("\r\033[K", stderr);
+    const Exit exit = ShowImportReport(session, *roster, report);
+    if (ReasonOf(report.unfinished) != "CONFIRMATION_NEEDED" || request.dry_run() || !OperatorConfirms(session)) return exit;
+    request.set_confirm(true);
+  }
 }
 
 }  // namespace
 
 void AddImportCommand(const Command& root) {
   const auto [command, arguments] =
-      root.Add("import", "Enrol and update everyone in a folder or a CSV file", RunImport);
-  ImportOptions& options = arguments.options;
+      root.Add("import", "Apply what has changed in a folder or a spreadsheet of people", RunImport);
+  v1::ImportPeopleRequest& request = arguments.request;
   SheetOptions& sheet = arguments.sheet;
-  command.Text("source",
-               "A folder of <person>.jpg or <person>/<photo>, or a CSV file with columns id, "
-               "photo, name, labels, valid_from, valid_until",
-               &arguments.source);
-  command.Flag("--dry-run", "Show what would change", [&] { options.dry_run = true; });
-  command.Flag("--sync", "Expire those who are not listed, and readmit those who are back",
-               [&] { options.sync = true; });
-  command.Flag("--force", "Let --sync expire more than half of the gallery",
-               [&] { options.force = true; });
-  command.Integer("--jobs", "Uploads at a time. Default: 4", 1, 64,
-                  [&](int jobs) { options.jobs = jobs; });
+  command.Text("input",
+               "A folder of <person>.jpg or <person>/<photo>, or a CSV or .xlsx file with columns id, "
+               "photo, name, labels, cards, valid_from, valid_until",
+               &arguments.input);
+  command.Text("--source", "Whose list this is, if a gallery has several. Default: default", request.mutable_source());
+  command.Flag("--dry-run", "Show what would change", [&] { request.set_dry_run(true); });
+  command.Flag("--sync", "Expire this source's people who are not listed, and readmit those who are back",
+               [&] { request.set_sync(true); });
+  command.Flag("--force", "Go on although unusually many would expire", [&] { request.set_force(true); });
+  command.Flag("--confirm", "Agree to what a run listed for confirmation", [&] { request.set_confirm(true); });
+  command.Integer("--jobs", "Uploads at a time. Default: 4", 1, 64, [&](int jobs) { arguments.jobs = jobs; });
+  command.Values("--where", "HEADER=VALUE", "Rows that fail this are leavers; also HEADER!=VALUE; may be repeated",
+                 [&](const std::string& condition) { return sheet.columns.Filter(condition); });
   command.Values("--column", "FIELD=HEADER", "Say what a column holds; may be repeated",
                  [&](const std::string& choice) { return sheet.columns.Choose(choice); });
   command.Values("--ignore-column", "HEADER", "May be repeated", [&](const std::string& header) {
     sheet.columns.ignored.push_back(header);
     return absl::OkStatus();
   });
+  command.Flag("--ignore-other-columns", "Ignore every column that is not read",
+               [&] { sheet.columns.ignore_others = true; });
+  command.Text("--sheet", "Which sheet of a workbook to read", &sheet.worksheet);
   command.Value("--date-order", "dmy|mdy", "How to read 01/02/2030", [&](const std::string& order) {
     sheet.date_order = order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
     return order == "dmy" || order == "mdy" ? absl::OkStatus()

@@ -11,36 +11,27 @@
 
 namespace lintel::cli {
 
-struct ImportOptions {
-  bool sync = false;
-  // Sync although it expires most of the gallery.
-  bool force = false;
-  bool dry_run = false;
-  int jobs = 4;
-};
-
 // What happened to one person, or in a dry run what would.
 struct PersonReport {
-  enum class Change { kNone, kEnrolled, kUpdated, kExpired };
-
-  std::string id;
-  Change change = Change::kNone;
+  v1::ImportOutcome outcome;
   int photos_added = 0;
-  Details before = {};
-  Details after = {};
   std::vector<Failure> failures = {};
 };
 
 struct ImportReport {
-  // Those who are listed, in their order, and then those who are absent.
+  // Those who are listed, in their order, and then those who are missing.
   std::vector<PersonReport> people;
-  // Why the import, or only its sync, was left undone.
+  bool dry_run = false;
+  // Why the import, or only its expiries, were left undone.
   absl::Status unfinished;
 };
 
-// Brings the session's gallery in line with a roster. `progress` is called by one thread at a time.
+// Hands a roster to the server, which has the rules, and uploads the photos that it asks for, `jobs`
+// at a time. `request` has the run's options and no entries. `progress` is called by one thread at a
+// time.
+using ImportProgress = std::function<void(size_t done, size_t total)>;
 absl::StatusOr<ImportReport> Import(const Session& session, const Roster& roster,
-                                    const ImportOptions& options,
-                                    const std::function<void(size_t done, size_t total)>& progress);
+                                    v1::ImportPeopleRequest request, int jobs,
+                                    const ImportProgress& progress);
 
 }  // namespace lintel::cli

@@ -8,32 +8,34 @@
 
 #include "client/cli/dates.h"
 #include "client/cli/import/columns.h"
-#include "client/cli/import/details.h"
+#include "lintel/v1/import.pb.h"
 
 namespace lintel::cli {
 
 struct RosterEntry {
-  std::string id;
-  std::string where;  // The file, or the file and line, that first names them.
+  v1::ImportEntry stated;  // Without the photos' hashes.
+  std::string where;       // The file, or the file and line, that first names them.
   std::vector<std::filesystem::path> photos = {};
-  StatedDetails details = {};
 };
 
 struct Failure {
   std::string where;
   absl::Status error;
+  bool of_photo = false;  // Otherwise the list itself is at fault.
 };
 
-// Who an import's input says should be enrolled. Each id stands once.
+// What an import's input says. Each id stands once.
 struct Roster {
   std::vector<RosterEntry> entries;
-  // The parts that were not understood. With any, the entries may lack people who belong.
+  // The parts that were not understood. One whose id can be read has an entry too, so that its
+  // person is not taken for a leaver.
   std::vector<Failure> failures;
   std::vector<std::string> ignored_columns;
 };
 
 struct SheetOptions {
   std::string encoding = "utf-8";
+  std::string worksheet = {};
   DateOrder date_order = DateOrder::kUnknown;
   ColumnChoices columns = {};
 };
@@ -41,7 +43,7 @@ struct SheetOptions {
 // <person>.jpg or <person>/<photo>.
 absl::StatusOr<Roster> ReadFolder(const std::filesystem::path& folder);
 
-// A spreadsheet saved as CSV. An error means that no row can be trusted.
+// A spreadsheet, as CSV or .xlsx. An error means that no row can be trusted.
 absl::StatusOr<Roster> ReadSheet(const std::filesystem::path& file, const SheetOptions& options);
 
 }  // namespace lintel::cli

@@ -13,7 +13,12 @@
 namespace lintel::cli {
 namespace {
 
-constexpr size_t kMaxTableCells = 20'000'000;
+// ="007" is how exports keep a spreadsheet from dropping the zeros.
+std::string CellText(std::string_view raw) {
+  std::string text = Tidy(raw);
+  const bool is_formula = text.size() >= 3 && text.starts_with("=\"") && text.find('"', 2) == text.size() - 1;
+  return is_formula ? Tidy(text.substr(2, text.size() - 3)) : text;
+}
 
 struct Splitter {
   Table table;
@@ -23,7 +28,7 @@ struct Splitter {
   static void EndCell(void* bytes, size_t size, void* self) {
     auto& splitter = *static_cast<Splitter*>(self);
     if (++splitter.cells > kMaxTableCells) return;
-    splitter.row.cells.push_back(size == 0 ? "" : Tidy({static_cast<const char*>(bytes), size}));
+    splitter.row.cells.push_back(size == 0 ? "" : CellText({static_cast<const char*>(bytes), size}));
   }
 
   static void EndRow(int /*terminator*/, void* self) {
@@ -36,23 +41,31 @@ struct Splitter {
 
 }  // namespace
 
+absl::Status TooManyCells() {
+  return InvalidArgument("SHEET_TOO_LARGE",
+                         fmt::format("It has over {} cells. Drop the columns that Lintel does not read.",
+                                     kMaxTableCells));
+}
+
 Table SplitTable(std::string_view text, char separator, size_t max_rows) {
   csv_parser parser{};
-  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+  constexpr int kLenient = CSV_REPALL_NL;
+  constexpr int kStrict = kLenient | CSV_STRICT | CSV_STRICT_FINI;
+  csv_init(&parser, kLenient);
   const absl::Cleanup release = [&] { csv_free(&parser); };
   csv_set_delim(&parser, separator);
   // By default a tab counts as padding, even where it is the separator.
   csv_set_space_func(&parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
 
   Splitter splitter;
-  const auto stop = [&](const char* reason, const std::string& message) {
-    splitter.table.error = InvalidArgument(reason, message);
+  const auto stop = [&](absl::Status error) {
+    splitter.table.error = std::move(error);
     return std::move(splitter.table);
   };
   const auto bad_quote = [&] {
-    return stop("BAD_QUOTE", fmt::format("Line {} has a stray or unclosed quote. Put the whole "
+    return stop(InvalidArgument("BAD_QUOTE", fmt::format("Line {} has a stray or unclosed quote. Put the whole "
                                          "cell in quotes, and double those inside it.",
-                                         splitter.row.line));
+                                         splitter.row.line)));
   };
   // Fed a line at a time, because libcsv does not count them.
   for (int line = 1; !text.empty(); ++line) {
@@ -60,16 +73,15 @@ Table SplitTable(std::string_view text, char separator, size_t max_rows) {
     size_t length = std::min(text.find_first_of("\r\n"), text.size() - 1);
     length += text.substr(length, 2) == "\r\n" ? 2 : 1;
     if (splitter.row.line == 0) splitter.row.line = line;
+    // Once a quoted cell runs over a line's end, a stray quote may have opened it.
+    csv_set_opts(&parser, splitter.row.line == line ? kLenient : kStrict);
     if (csv_parse(&parser, text.data(), length, Splitter::EndCell, Splitter::EndRow, &splitter) !=
         length)
       return bad_quote();
-    if (splitter.cells > kMaxTableCells) {
-      return stop("SHEET_TOO_LARGE",
-                  fmt::format("It has over {} cells. Drop the columns that Lintel does not read.",
-                              kMaxTableCells));
-    }
+    if (splitter.cells > kMaxTableCells) return stop(TooManyCells());
     text.remove_prefix(length);
   }
+  csv_set_opts(&parser, kStrict);
   if (csv_fini(&parser, Splitter::EndCell, Splitter::EndRow, &splitter) != 0) return bad_quote();
   return std::move(splitter.table);
 }

@@ -20,8 +20,11 @@ struct Table {
   absl::Status error;
 };
 
-// Splits UTF-8 CSV into its first `max_rows` rows. Quotes are strict, since a stray one would
-// silently swallow the people below it.
+inline constexpr size_t kMaxTableCells = 20'000'000;
+absl::Status TooManyCells();
+
+// Splits UTF-8 CSV into its first `max_rows` rows. A quote within a cell is text, but one that would
+// swallow the people below it is an error.
 Table SplitTable(std::string_view text, char separator, size_t max_rows = SIZE_MAX);
 
 }  // namespace lintel::cli

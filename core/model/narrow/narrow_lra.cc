@@ -52,14 +52,14 @@ class NarrowLra final : public Model {
         inverse_(template_size) {}
 
   // A person is one row. As separate rows, their photos would cancel each other.
-  void SetPerson(Number person, std::span<const Template> templates) override {
+  void SetPerson(RecordNumber person, std::span<const Template> templates) override {
     const auto [entry, is_new] = row_of_.try_emplace(person, rows_.size());
     if (!is_new) Unlearn(rows_.Row(entry->second));
     rows_.Set(entry->second, person, RowOf(templates));
     Learn(rows_.Row(entry->second));
   }
 
-  void RemovePerson(Number person) override {
+  void RemovePerson(RecordNumber person) override {
     const auto entry = row_of_.find(person);
     if (entry == row_of_.end()) return;
     const size_t index = entry->second;
@@ -69,7 +69,7 @@ class NarrowLra final : public Model {
     rows_.Remove(index);
   }
 
-  void AddGeneric(Number subject, std::span<const Template> images) override {
+  void AddGeneric(RecordNumber subject, std::span<const Template> images) override {
     RemoveGeneric(subject);
     for (const auto& difference : GenericDifferences(images)) {
       inverse_.Add(ColumnKind::kGeneric, difference);
@@ -78,7 +78,7 @@ class NarrowLra final : public Model {
     generic_images_ += images.size();
   }
 
-  void RemoveGeneric(Number subject) override {
+  void RemoveGeneric(RecordNumber subject) override {
     const auto entry = generic_.find(subject);
     if (entry == generic_.end()) return;
     for (const auto& difference : GenericDifferences(entry->second)) {
@@ -116,9 +116,9 @@ class NarrowLra final : public Model {
 
   Calibration calibration_;
   RowTable rows_;
-  absl::btree_map<Number, size_t> row_of_;  // Half a hash table's size, and never rehashed.
+  absl::btree_map<RecordNumber, size_t> row_of_;  // Half a hash table's size, and never rehashed.
   std::vector<double> row_sum_;
-  std::unordered_map<Number, std::vector<Template>> generic_;
+  std::unordered_map<RecordNumber, std::vector<Template>> generic_;
   size_t generic_images_ = 0;
   RidgeInverse inverse_;
 };

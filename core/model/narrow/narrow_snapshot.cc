@@ -107,7 +107,7 @@ Ranking NarrowSnapshot::Rank(const Query& query) const {
   return {std::move(candidates), calibration_.Threshold(traits_, query), calibration_.margin};
 }
 
-bool NarrowSnapshot::Disowns(const Template& face, std::span<const Template> own) const {
+bool NarrowSnapshot::IsAnotherPerson(const Template& face, std::span<const Template> own) const {
   LINTEL_CHECK(rows_.size() > 0);
   const InverseMap inverse(inverse_.data(), rows_.width(), rows_.width());
   const Eigen::VectorXd row = InDouble(RowOf(own));

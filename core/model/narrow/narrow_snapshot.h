@@ -17,7 +17,7 @@ class NarrowSnapshot final : public ModelSnapshot {
                  const Calibration& calibration);
 
   Ranking Rank(const Query& query) const override;
-  bool Disowns(const Template& face, std::span<const Template> own) const override;
+  bool IsAnotherPerson(const Template& face, std::span<const Template> own) const override;
 
  private:
   RowTable rows_;

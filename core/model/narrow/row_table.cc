@@ -48,7 +48,7 @@ Template RowTable::Row(size_t index) const {
   return row;
 }
 
-void RowTable::Set(size_t index, Number person, std::span<const float> row) {
+void RowTable::Set(size_t index, RecordNumber person, std::span<const float> row) {
   LINTEL_CHECK(index <= size_ && row.size() == width_);
   Chunk& chunk = WritableChunkOf(index);
   chunk.people[index % kChunkRows] = person;

@@ -26,13 +26,13 @@ class RowTable {
 
   size_t width() const { return width_; }
   size_t size() const { return size_; }
-  Number Person(size_t index) const { return ChunkOf(index).people[index % kChunkRows]; }
+  RecordNumber Person(size_t index) const { return ChunkOf(index).people[index % kChunkRows]; }
   Template Row(size_t index) const;
   // The codes of the chunk that holds this row.
   const CodeBlock& Block(size_t index) const { return ChunkOf(index).codes; }
 
   // Overwrites a row, or appends one if `index` is size().
-  void Set(size_t index, Number person, std::span<const float> row);
+  void Set(size_t index, RecordNumber person, std::span<const float> row);
   // Moves the last row into the gap.
   void Remove(size_t index);
 
@@ -44,7 +44,7 @@ class RowTable {
   struct Chunk {
     uint64_t epoch = 0;
     CodeBlock codes;
-    std::vector<Number> people;
+    std::vector<RecordNumber> people;
     std::vector<int16_t> remainders;  // Each value's e, as in code_block.h.
   };
   struct Shelf {

@@ -39,7 +39,7 @@ void FetchHeader(const CodeBlock& block) {
 
 struct ScanHit {
   double product;
-  Number person;
+  RecordNumber person;
   size_t index;
 
   bool operator<(const ScanHit& other) const {  // "Is better than".

@@ -17,7 +17,7 @@ namespace lintel {
 namespace {
 
 // In order of number, so that a fit does not depend on the order of changes.
-using TemplatesByOwner = std::map<Number, std::shared_ptr<const std::vector<Template>>>;
+using TemplatesByOwner = std::map<RecordNumber, std::shared_ptr<const std::vector<Template>>>;
 
 class QuadTreeSnapshot final : public ModelSnapshot {
  public:
@@ -55,7 +55,7 @@ class QuadTreeSnapshot final : public ModelSnapshot {
     ensemble_.emplace(EqualisedFaces(templates), classes, options_);
   }
 
-  Number Winner(std::span<const Template> probes) const {
+  RecordNumber Winner(std::span<const Template> probes) const {
     std::vector<const Template*> frames;
     for (const Template& probe : probes) frames.push_back(&probe);
     Eigen::Index best = 0;
@@ -75,14 +75,14 @@ class RandomQuadTree final : public Model {
  public:
   explicit RandomQuadTree(const QuadTreeOptions& options) : options_(options) {}
 
-  void SetPerson(Number person, std::span<const Template> templates) override {
+  void SetPerson(RecordNumber person, std::span<const Template> templates) override {
     Set(people_, person, templates);
   }
-  void RemovePerson(Number person) override { Erase(people_, person); }
-  void AddGeneric(Number subject, std::span<const Template> images) override {
+  void RemovePerson(RecordNumber person) override { Erase(people_, person); }
+  void AddGeneric(RecordNumber subject, std::span<const Template> images) override {
     Set(generic_, subject, images);
   }
-  void RemoveGeneric(Number subject) override { Erase(generic_, subject); }
+  void RemoveGeneric(RecordNumber subject) override { Erase(generic_, subject); }
 
   size_t Room() const override {
     size_t held = 0;
@@ -99,14 +99,14 @@ class RandomQuadTree final : public Model {
 
  private:
   // A change that changes nothing keeps the fitted snapshot.
-  void Set(TemplatesByOwner& owners, Number owner, std::span<const Template> templates) {
+  void Set(TemplatesByOwner& owners, RecordNumber owner, std::span<const Template> templates) {
     auto& held = owners[owner];
     if (held && std::ranges::equal(*held, templates)) return;
     held = std::make_shared<const std::vector<Template>>(templates.begin(), templates.end());
     snapshot_.reset();
   }
 
-  void Erase(TemplatesByOwner& owners, Number owner) {
+  void Erase(TemplatesByOwner& owners, RecordNumber owner) {
     if (owners.erase(owner) > 0) snapshot_.reset();
   }
 

@@ -20,7 +20,7 @@ class WideLra final : public Model {
  public:
   explicit WideLra(size_t template_size) : template_size_(template_size) {}
 
-  void SetPerson(Number person, std::span<const Template> templates) override {
+  void SetPerson(RecordNumber person, std::span<const Template> templates) override {
     std::vector<WideColumn>& own = people_[person];
     std::vector<WideColumn> old = std::exchange(own, {});
     for (const Template& photo : templates) {
@@ -37,12 +37,12 @@ class WideLra final : public Model {
     snapshot_.reset();
   }
 
-  void RemovePerson(Number person) override {
+  void RemovePerson(RecordNumber person) override {
     people_.erase(person);
     snapshot_.reset();
   }
 
-  void AddGeneric(Number subject, std::span<const Template> images) override {
+  void AddGeneric(RecordNumber subject, std::span<const Template> images) override {
     std::vector<WideColumn> differences;
     for (size_t i = 1; i < images.size(); ++i) {
       LINTEL_CHECK(images[0].size() == template_size_ && images[i].size() == template_size_);
@@ -54,7 +54,7 @@ class WideLra final : public Model {
     snapshot_.reset();
   }
 
-  void RemoveGeneric(Number subject) override {
+  void RemoveGeneric(RecordNumber subject) override {
     generic_.erase(subject);
     snapshot_.reset();
   }
@@ -126,8 +126,8 @@ class WideLra final : public Model {
   }
 
   const size_t template_size_;
-  std::map<Number, std::vector<WideColumn>> people_;
-  std::map<Number, std::vector<WideColumn>> generic_;
+  std::map<RecordNumber, std::vector<WideColumn>> people_;
+  std::map<RecordNumber, std::vector<WideColumn>> generic_;
   std::vector<WideColumn> fitted_;  // The columns of inverse_, in its order.
   GramInverse inverse_;
   std::shared_ptr<const ModelSnapshot> snapshot_;  // Null after a change.

@@ -37,7 +37,7 @@ class WideSnapshot final : public ModelSnapshot {
  public:
   WideSnapshot(std::vector<WideColumn> columns, GramInverse inverse)
       : columns_(std::move(columns)), values_(ValuesOf(columns_)), inverse_(std::move(inverse)) {
-    std::map<Number, std::vector<Eigen::Index>> columns_of;
+    std::map<RecordNumber, std::vector<Eigen::Index>> columns_of;
     for (size_t j = 0; j < columns_.size(); ++j) {
       if (columns_[j].person != 0) columns_of[columns_[j].person].push_back(j);
     }
@@ -144,7 +144,7 @@ class WideSnapshot final : public ModelSnapshot {
   std::vector<WideColumn> columns_;
   std::vector<const float*> values_;
   GramInverse inverse_;
-  std::vector<Number> people_;                      // In order.
+  std::vector<RecordNumber> people_;                      // In order.
   std::vector<std::vector<Eigen::Index>> classes_;  // Each one's columns.
   Eigen::VectorXd basis_squares_;                   // Each one's h.
   double stranger_mean_ = 0;

@@ -12,7 +12,7 @@ namespace lintel {
 // A column of X. The model and its snapshots share the values.
 struct WideColumn {
   std::shared_ptr<const Template> values;
-  Number person = 0;  // 0 for a generic difference.
+  RecordNumber person = 0;  // 0 for a generic difference.
 };
 
 std::vector<const float*> ValuesOf(const std::vector<WideColumn>& columns);

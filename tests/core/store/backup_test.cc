@@ -22,7 +22,8 @@ class BackupTest : public StoreTest {
   absl::Status Restore(const std::string& bytes, KeyRing& ring) {
     return CreateSqlite(restored, [&](Database& empty) {
       std::istringstream stream(bytes);
-      return RestoreBackup(stream, ring, SystemNow(), empty).status();
+      ASSIGN_OR_RETURN(const BackupInfo info, RestoreBackup(stream, ring, empty));
+      return MarkAsRestored(info, SystemNow(), empty);
     });
   }
 

@@ -23,8 +23,8 @@ class StoreTest : public ::testing::Test {
     return Transaction::Write(*database, keys, body);
   }
 
-  Number Add(const std::string& body, RecordKind kind = RecordKind::kToken, Number parent = 0) {
-    Number number = 0;
+  RecordNumber Add(const std::string& body, RecordKind kind = RecordKind::kToken, RecordNumber parent = 0) {
+    RecordNumber number = 0;
     EXPECT_OK(Write([&](Transaction& store) {
       number = Must(store.Add(kind, parent, body));
       return absl::OkStatus();
@@ -32,7 +32,7 @@ class StoreTest : public ::testing::Test {
     return number;
   }
 
-  using Bodies = std::map<Number, std::optional<std::string>>;
+  using Bodies = std::map<RecordNumber, std::optional<std::string>>;
   static absl::StatusOr<Bodies> ChangesIn(Database& source, KeyRing& ring, int64_t after = 0) {
     Bodies bodies;
     RETURN_IF_ERROR(Transaction::Read(source, ring, [&](Transaction& store) {

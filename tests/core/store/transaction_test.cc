@@ -8,8 +8,8 @@ namespace {
 
 class TransactionTest : public StoreTest {
  protected:
-  std::map<Number, std::string> WrappedKeys() {
-    std::map<Number, std::string> wrapped;
+  std::map<RecordNumber, std::string> WrappedKeys() {
+    std::map<RecordNumber, std::string> wrapped;
     EXPECT_OK(database->Query("SELECT * FROM keys", {}, [&](Row row) {
       wrapped[AsInt(row[0])] = AsBlob(row[1]);
       return absl::OkStatus();
@@ -31,9 +31,9 @@ class TransactionTest : public StoreTest {
 };
 
 TEST_F(TransactionTest, ChangesAreTheRecordsWrittenSinceARevision) {
-  const Number first = Add("one");
-  const Number second = Add("two");
-  const Number third = Add("three");
+  const RecordNumber first = Add("one");
+  const RecordNumber second = Add("two");
+  const RecordNumber third = Add("three");
   ASSERT_OK(Write([&](Transaction& store) {
     RETURN_IF_ERROR(store.Replace({first, RecordKind::kToken}, "uno"));
     return store.Erase({third, RecordKind::kToken});
@@ -77,7 +77,7 @@ TEST_F(TransactionTest, AFailedBodyCommitsNothing) {
 
 TEST_F(TransactionTest, ErasedKeysLeaveEveryFileWhileTheTableGrows) {
   std::mt19937 random(1);
-  std::vector<Number> alive;
+  std::vector<RecordNumber> alive;
   std::vector<std::string> erased;
   for (int round = 0; round < 12; ++round) {
     ASSERT_OK(Write([&](Transaction& store) {
@@ -86,7 +86,7 @@ TEST_F(TransactionTest, ErasedKeysLeaveEveryFileWhileTheTableGrows) {
       }
       return absl::OkStatus();
     }));
-    const std::map<Number, std::string> wrapped = WrappedKeys();
+    const std::map<RecordNumber, std::string> wrapped = WrappedKeys();
     std::ranges::shuffle(alive, random);
     ASSERT_OK(Write([&](Transaction& store) {
       for (int i = 0; i < 60; ++i, alive.pop_back()) {
@@ -102,9 +102,9 @@ TEST_F(TransactionTest, ErasedKeysLeaveEveryFileWhileTheTableGrows) {
 }
 
 TEST_F(TransactionTest, ErasingAGalleryErasesWhatItHolds) {
-  const Number gallery = Add("gallery", RecordKind::kGallery);
-  const Number person = Add("person", RecordKind::kPerson, gallery);
-  const Number other = Add("other", RecordKind::kGallery);
+  const RecordNumber gallery = Add("gallery", RecordKind::kGallery);
+  const RecordNumber person = Add("person", RecordKind::kPerson, gallery);
+  const RecordNumber other = Add("other", RecordKind::kGallery);
   const std::string wrapped = WrappedKeys().at(person);
   ASSERT_OK(
       Write([&](Transaction& store) { return store.Erase({gallery, RecordKind::kGallery}); }));
@@ -115,8 +115,8 @@ TEST_F(TransactionTest, ErasingAGalleryErasesWhatItHolds) {
 }
 
 TEST_F(TransactionTest, RotationLeavesNothingThatTheOldKeyOpens) {
-  const Number number = Add("secret");
-  const std::map<Number, std::string> before = WrappedKeys();
+  const RecordNumber number = Add("secret");
+  const std::map<RecordNumber, std::string> before = WrappedKeys();
   const std::string old_id = Must(ReadHead(*database)).key_id;
   ASSERT_OK(Write([](Transaction& store) { return store.RotateKey(); }));
   ASSERT_OK(database->Purge());

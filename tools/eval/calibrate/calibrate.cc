@@ -10,7 +10,7 @@
 
 #include "tools/eval/calibrate/fit.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 constexpr size_t kMaxManifestBytes = size_t{1} << 20;
@@ -170,4 +170,4 @@ absl::Status RunCalibration(const CalibrationPlan& plan, const EvalSettings& set
   return absl::OkStatus();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

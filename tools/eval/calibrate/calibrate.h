@@ -7,7 +7,7 @@
 #include "tools/eval/corpus.h"
 #include "tools/eval/report.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 struct CalibrationPlan {
   std::filesystem::path manifest;  // Of an embedder that is installed under the same name.
@@ -20,4 +20,4 @@ struct CalibrationPlan {
 absl::Status RunCalibration(const CalibrationPlan& plan, const EvalSettings& settings,
                             Report& report);
 
-}  // namespace lintel
+}  // namespace lintel::eval

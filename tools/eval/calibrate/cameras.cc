@@ -15,7 +15,7 @@
 #include "core/face/face.h"
 #include "core/image/decode.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 cv::Mat AtFaceSide(const cv::Mat& bgr, const cv::Rect& face, double side) {
@@ -128,4 +128,4 @@ cv::Mat WithMaskDrawn(const cv::Mat& bgr, const cv::Rect& face, cv::RNG& random)
   return masked;
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

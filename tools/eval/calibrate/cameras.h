@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace lintel {
+namespace lintel::eval {
 
 // A poor camera, simulated by altering a sound photo. `face` is the face's box in it.
 struct Camera {
@@ -18,4 +18,4 @@ std::span<const Camera> PoorCameras();
 // With a mask of a random colour drawn over the nose and mouth.
 cv::Mat WithMaskDrawn(const cv::Mat& bgr, const cv::Rect& face, cv::RNG& random);
 
-}  // namespace lintel
+}  // namespace lintel::eval

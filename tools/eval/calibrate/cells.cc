@@ -11,7 +11,7 @@
 #include "tools/eval/parallel.h"
 #include "tools/eval/splits.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // For each cell, shared among its galleries.
@@ -59,7 +59,7 @@ class GallerySpace {
 struct Cast {
   Samples enrolled;
   std::vector<Samples> generic;
-  std::vector<std::pair<const Sample*, Number>> members;  // With 0 if they could not be enrolled.
+  std::vector<std::pair<const Sample*, RecordNumber>> members;  // With 0 if they could not be enrolled.
   Samples strangers;
 };
 
@@ -84,7 +84,7 @@ Cast DrawCast(const Cell& cell, Shuffler& shuffler) {
         cast.enrolled.push_back(*badge);
         std::swap(*badge, own[0]);
       }
-      const Number number = badge != tried.end() ? cast.enrolled.size() : 0;
+      const RecordNumber number = badge != tried.end() ? cast.enrolled.size() : 0;
       for (size_t i = 1; i < own.size(); ++i) cast.members.emplace_back(own[i], number);
     } else if (cell.generic && 2 * person < people.size() && generic_images < kMostGenericImages) {
       std::erase_if(own, [](const Sample* sample) { return sample->features.empty(); });
@@ -107,7 +107,7 @@ void TryGallery(Cell& cell, size_t galleries, Shuffler& shuffler) {
   const GallerySpace space(all);
   const auto model = MakeNarrowLra(space.width(), {});
   std::vector<double> row_sum(space.width());
-  Number number = 0;
+  RecordNumber number = 0;
   for (const Sample* badge : cast.enrolled) {
     const Template row = space(badge);
     model->SetPerson(++number, {&row, 1});
@@ -123,7 +123,7 @@ void TryGallery(Cell& cell, size_t galleries, Shuffler& shuffler) {
       TraitsOf(cast.enrolled.size(), row_sum, all.size() - cast.enrolled.size());
 
   // `person` is who the best must be, if not just anybody.
-  const auto score = [&](const Sample* sample, std::optional<Number> person) {
+  const auto score = [&](const Sample* sample, std::optional<RecordNumber> person) {
     ScoredTry scored{.gallery = traits, .degradation = sample->degradation};
     if (sample->features.empty()) return scored;
     const Template probe = space(sample);
@@ -172,4 +172,4 @@ double ExceededBy(std::vector<double> values, double share) {
   return *nth;
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -7,7 +7,7 @@
 #include "core/model/narrow/calibration.h"
 #include "tools/eval/calibrate/samples.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // One photo's try at one gallery. It holds all that a decision needs but the constants.
 struct ScoredTry {
@@ -34,4 +34,4 @@ std::vector<Cell> ScoreCells(std::span<const Site> sites, uint64_t seed, int thr
 // The value that at most this share of `values` exceed. 0 if there are none.
 double ExceededBy(std::vector<double> values, double share);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -8,7 +8,7 @@
 
 #include "core/model/narrow/unit_vector.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 constexpr size_t kMostPhotosToPair = 5000;
@@ -202,4 +202,4 @@ double FitCoveredCosine(std::span<const MaskSamples> masks) {
   return RoundedUp(std::max(bare_end, (bare_end + ExceededBy(masked, 1 - kMasksMissed)) / 2));
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -5,7 +5,7 @@
 #include "tools/eval/calibrate/cells.h"
 
 // From scored tries to constants. docs/decision.md gives the method in words.
-namespace lintel {
+namespace lintel::eval {
 
 // The stranger rate for which the thresholds are given.
 inline constexpr double kCalibratedRate = 0.001;
@@ -21,4 +21,4 @@ double Headroom(const Cell& cell, const Calibration& calibration, double rate = 
 // The share of these tries that would open the door.
 double Admitted(std::span<const ScoredTry> tries, const Calibration& calibration);
 
-}  // namespace lintel
+}  // namespace lintel::eval

@@ -11,7 +11,7 @@
 #include "tools/eval/parallel.h"
 #include "tools/eval/photo_list.h"
 
-namespace lintel {
+namespace lintel::eval {
 namespace {
 
 // Poor cameras matter where people share a camera, and each costs another reading of the photos.
@@ -123,4 +123,4 @@ absl::Status AddEvidence(const SetToRead& set, const std::set<std::string>& peop
   return absl::OkStatus();
 }
 
-}  // namespace lintel
+}  // namespace lintel::eval

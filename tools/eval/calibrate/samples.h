@@ -7,7 +7,7 @@
 #include "core/reader/reader.h"
 #include "tools/eval/calibrate/cameras.h"
 
-namespace lintel {
+namespace lintel::eval {
 
 // A photo as the server would read it.
 struct Sample {
@@ -45,4 +45,4 @@ struct SetToRead {
 absl::Status AddEvidence(const SetToRead& set, const std::set<std::string>& people_left_out,
                          const Reader& reader, int threads, Evidence& evidence);
 
-}  // namespace lintel
+}  // namespace lintel::eval

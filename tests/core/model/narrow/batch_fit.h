@@ -11,7 +11,7 @@
 namespace lintel::testing {
 
 using Vector = std::vector<double>;
-using Stored = std::map<Number, std::vector<Template>>;
+using Stored = std::map<RecordNumber, std::vector<Template>>;
 
 inline double Dot(const Vector& a, const Vector& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -41,7 +41,7 @@ inline Vector RowOf(const std::vector<Template>& photos) {
 // R of [sqrt(lambda) I; X'; sqrt(gamma) D'] = Q R, by Givens rotations.
 class BatchFit {
  public:
-  BatchFit(size_t width, const Stored& people, const Stored& generic, Number left_out)
+  BatchFit(size_t width, const Stored& people, const Stored& generic, RecordNumber left_out)
       : r_(width, Vector(width)) {
     double lambda = 1;
     while (64 * lambda < people.size()) lambda *= 2;

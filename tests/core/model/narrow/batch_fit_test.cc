@@ -10,13 +10,13 @@ struct Mirrored {
   // As a restart does, but in reverse order.
   void Rebuild() {
     model = MakeNarrowLra(width, TestCalibration());
-    for (Number number = last; number > 0; --number) {
+    for (RecordNumber number = last; number > 0; --number) {
       if (generic.contains(number)) model->AddGeneric(number, generic[number]);
       if (people.contains(number)) model->SetPerson(number, people[number]);
     }
   }
 
-  Number AnyOf(const Stored& stored) {
+  RecordNumber AnyOf(const Stored& stored) {
     return std::next(stored.begin(), random() % stored.size())->first;
   }
 
@@ -26,15 +26,15 @@ struct Mirrored {
       generic[++last] = faces.Photos(faces.New(), 2 + random() % 5);
       model->AddGeneric(last, generic[last]);
     } else if (dice < 10 && !generic.empty()) {
-      const Number subject = AnyOf(generic);
+      const RecordNumber subject = AnyOf(generic);
       generic.erase(subject);
       model->RemoveGeneric(subject);
     } else if (dice < 20 && !people.empty()) {
-      const Number person = AnyOf(people);
+      const RecordNumber person = AnyOf(people);
       people[person].push_back(faces.Near(people[person][0], 0.7));
       model->SetPerson(person, people[person]);
     } else if (dice < (growing ? 50 : 70) && people.size() > 1) {
-      const Number person = AnyOf(people);
+      const RecordNumber person = AnyOf(people);
       people.erase(person);
       model->RemovePerson(person);
     } else {
@@ -55,7 +55,7 @@ struct Mirrored {
   std::mt19937 random{7};
   Stored people;
   Stored generic;
-  Number last = 0;
+  RecordNumber last = 0;
   std::unique_ptr<Model> model;
 };
 

@@ -51,12 +51,12 @@ TEST(Scan, EqualsAPlainSortWithTiesByPersonAtAwkwardSizes) {
   std::mt19937 random(2);
   for (const size_t width : {1, 15, 16, 17, 256}) {
     for (const size_t size : {0, 1, 31, 32, 33, 200}) {
-      std::vector<Number> people(size);
+      std::vector<RecordNumber> people(size);
       std::iota(people.begin(), people.end(), 1);
       std::ranges::shuffle(people, random);
       const Template direction = WholeNumbers<float>(width, random);
       RowTable rows(width);
-      std::map<std::pair<double, Number>, size_t> sorted;
+      std::map<std::pair<double, RecordNumber>, size_t> sorted;
       for (size_t i = 0; i < size; ++i) {
         rows.Set(i, people[i], WholeNumbers<float>(width, random));
         sorted[{-ExactProduct(rows.Row(i), direction), people[i]}] = i;
@@ -154,17 +154,17 @@ TEST(Scan, EqualsAScanInDoublesWhereCodesCannotTellRowsApart) {
       RowTable stored(width);
       for (const Template& face : faces) stored.Set(stored.size(), 0, face);
       for (const Template& direction : {common, Shaped(Shape::kBell, width, random)}) {
-        std::vector<Number> people(faces.size());
+        std::vector<RecordNumber> people(faces.size());
         std::iota(people.begin(), people.end(), 0);
-        std::ranges::sort(people, {}, [&](Number person) {
+        std::ranges::sort(people, {}, [&](RecordNumber person) {
           return std::pair(-ExactProduct(stored.Row(person), direction), person);
         });
-        const std::vector<Number> expected(people.begin(), people.begin() + 32);
+        const std::vector<RecordNumber> expected(people.begin(), people.begin() + 32);
         for (const CodeKernel& kernel : CodeKernels()) {
           std::ranges::shuffle(people, random);
           RowTable rows(width);
-          for (const Number person : people) rows.Set(rows.size(), person, faces[person]);
-          std::vector<Number> found;
+          for (const RecordNumber person : people) rows.Set(rows.size(), person, faces[person]);
+          std::vector<RecordNumber> found;
           for (const size_t index : LargestProducts(rows, direction, expected.size(), kernel)) {
             found.push_back(rows.Person(index));
           }
@@ -178,11 +178,11 @@ TEST(Scan, EqualsAScanInDoublesWhereCodesCannotTellRowsApart) {
 TEST(RowTable, SharedCopiesNeverChange) {
   std::mt19937 random(3);
   RowTable rows(2);
-  std::vector<Number> people;
-  std::vector<std::pair<RowTable, std::vector<Number>>> history;
+  std::vector<RecordNumber> people;
+  std::vector<std::pair<RowTable, std::vector<RecordNumber>>> history;
   // Grows past two shelves, shrinks to nothing and grows again.
-  constexpr Number kPhase = 5 * RowTable::kChunkRows * RowTable::kShelfChunks;
-  for (Number step = 1; step < 3 * kPhase; ++step) {
+  constexpr RecordNumber kPhase = 5 * RowTable::kChunkRows * RowTable::kShelfChunks;
+  for (RecordNumber step = 1; step < 3 * kPhase; ++step) {
     const bool shrinking = step / kPhase == 1;
     const size_t index = random() % (people.size() + 1);
     if (index < people.size() && (random() % 5 == 0) != shrinking) {

@@ -14,7 +14,7 @@ class NarrowLraTest : public ::testing::Test {
   static constexpr size_t kWidth = 128;
 
   // People are numbered from 1 in the order of enrolment.
-  Number Enrol(const Template& face) {
+  RecordNumber Enrol(const Template& face) {
     enrolled.push_back(face);
     model->SetPerson(enrolled.size(), {&face, 1});
     return enrolled.size();
@@ -40,7 +40,7 @@ class NarrowLraTest : public ::testing::Test {
 TEST_F(NarrowLraTest, AnEmptyGalleryKnowsNobody) {
   const Template face = faces.New();
   EXPECT_EQ(Decide(Rank(face), 0), Refusal::kUnknownFace);
-  const Number person = Enrol(face);
+  const RecordNumber person = Enrol(face);
   EXPECT_EQ(Decide(Rank(face), 0), Refusal::kNone);
   model->RemovePerson(person);
   EXPECT_TRUE(Rank(face).candidates.empty());
@@ -51,7 +51,7 @@ TEST_F(NarrowLraTest, AnEmptyGalleryKnowsNobody) {
 TEST_F(NarrowLraTest, DoesNotCollapseAsPeoplePassTheTemplateSize) {
   for (const size_t size : {kWidth - 1, kWidth, kWidth + 1, 5 * kWidth}) {
     EnrolUnrelated(size - enrolled.size());
-    for (Number person = 1; person <= 20; ++person) {
+    for (RecordNumber person = 1; person <= 20; ++person) {
       const Ranking ranking = Rank(faces.Near(enrolled[person - 1], 0.75));
       EXPECT_EQ(ranking.candidates[0].person, person);
       EXPECT_EQ(Decide(ranking, 0), Refusal::kNone) << size;
@@ -99,7 +99,7 @@ TEST_F(NarrowLraTest, EnrollingARefusedFrameCuresAPoorBadgePhoto) {
   const std::vector<Template> frames = faces.Photos(at_the_door, 20, 0.97);
   ASSERT_LT(Admitted(frames), 5);
   ASSERT_FALSE(TestCalibration().PlainlyDifferent(at_the_door, {&badge, 1}));
-  ASSERT_FALSE(model->Snapshot()->Disowns(at_the_door, {&badge, 1}));
+  ASSERT_FALSE(model->Snapshot()->IsAnotherPerson(at_the_door, {&badge, 1}));
   model->SetPerson(1, std::vector{badge, at_the_door});
   EXPECT_EQ(Admitted(frames), 20);
   EXPECT_EQ(Admitted({badge}), 1);
@@ -111,8 +111,8 @@ TEST_F(NarrowLraTest, DisownsAFaceThatSharesOnlyTheLookOfTheSite) {
   const std::span own(enrolled.data(), 1);
   for (const Template& stranger : faces.Photos(look, 20, 0.7)) {
     ASSERT_FALSE(TestCalibration().PlainlyDifferent(stranger, own));
-    EXPECT_TRUE(model->Snapshot()->Disowns(stranger, own));
-    EXPECT_FALSE(model->Snapshot()->Disowns(faces.Near(own[0], 0.7), own));
+    EXPECT_TRUE(model->Snapshot()->IsAnotherPerson(stranger, own));
+    EXPECT_FALSE(model->Snapshot()->IsAnotherPerson(faces.Near(own[0], 0.7), own));
   }
 }
 
@@ -126,20 +126,20 @@ TEST_F(NarrowLraTest, GenericLearningCancelsALightAndRemovalUndoesIt) {
   const Template probe = lit(enrolled[0]);
   const Ranking before = Rank(probe);
   ASSERT_EQ(Decide(before, 0), Refusal::kUnknownFace);
-  for (Number subject = 100; subject < 120; ++subject) {
+  for (RecordNumber subject = 100; subject < 120; ++subject) {
     const Template face = faces.New();
     model->AddGeneric(subject, std::vector{face, lit(face)});
   }
   EXPECT_EQ(Decide(Rank(probe), 0), Refusal::kNone);
   EXPECT_EQ(Rank(probe).candidates[0].person, 1);
-  for (Number subject = 100; subject < 120; ++subject) model->RemoveGeneric(subject);
+  for (RecordNumber subject = 100; subject < 120; ++subject) model->RemoveGeneric(subject);
   EXPECT_NEAR(Rank(probe).candidates[0].score, before.candidates[0].score, 1e-12);
   EXPECT_EQ(Rank(probe).threshold, before.threshold);
 }
 
 TEST_F(NarrowLraTest, TheSameFaceTwiceIsTooCloseToCallAndRanksByNumber) {
   const Template face = faces.New();
-  for (Number person = 70; person > 0; --person) model->SetPerson(person, {&face, 1});
+  for (RecordNumber person = 70; person > 0; --person) model->SetPerson(person, {&face, 1});
   const Ranking ranking = Rank(face, 100);
   EXPECT_EQ(Decide(ranking, 0), Refusal::kTooCloseToCall);
   ASSERT_EQ(ranking.candidates.size(), 70);
@@ -149,8 +149,8 @@ TEST_F(NarrowLraTest, TheSameFaceTwiceIsTooCloseToCallAndRanksByNumber) {
 
 TEST_F(NarrowLraTest, VerifyRefusesAClaimWhenSomebodyElseScoresHigher) {
   EnrolUnrelated(5);
-  const Number sibling = Enrol(faces.Near(enrolled[0], 0.7));
-  const auto verify = [&](Number claimed) {
+  const RecordNumber sibling = Enrol(faces.Near(enrolled[0], 0.7));
+  const auto verify = [&](RecordNumber claimed) {
     return Decide(model->Snapshot()->Rank({.probes = {enrolled.data(), 1}, .claimed = claimed}),
                   claimed);
   };
@@ -205,7 +205,7 @@ TEST_F(NarrowLraTest, ASnapshotIsUnmovedByWritesAndOutlivesItsModel) {
   std::thread reader([&] {
     for (int i = 0; i < 50; ++i) expect_unmoved();
   });
-  for (Number person = 1; person <= 100; ++person) {
+  for (RecordNumber person = 1; person <= 100; ++person) {
     model->RemovePerson(person);
     model->SetPerson(person + 100, faces.Photos(faces.New(), 1));
     model->Snapshot();

@@ -20,7 +20,7 @@ using testing::RankEveryone;
 class RandomQuadTreeTest : public ::testing::Test {
  protected:
   void Enrol(int count, int photos, float noise = 0.4F) {
-    for (Number person = 1; person <= count; ++person) {
+    for (RecordNumber person = 1; person <= count; ++person) {
       truth[person] = faces.Person();
       model->SetPerson(person, people[person] = faces.Photos(truth[person], photos, noise));
     }
@@ -36,8 +36,8 @@ class RandomQuadTreeTest : public ::testing::Test {
   }
 
   testing::SyntheticFaces faces{kTreeTemplateSize};
-  std::map<Number, Template> truth;
-  std::map<Number, std::vector<Template>> people;
+  std::map<RecordNumber, Template> truth;
+  std::map<RecordNumber, std::vector<Template>> people;
   std::unique_ptr<Model> model = MakeRandomQuadTree({.trees = 3});
 };
 
@@ -76,7 +76,7 @@ TEST_F(RandomQuadTreeTest, AnswersDoNotDependOnHistoryOrOnWhoAsksFirst) {
   Enrol(12, 2);
   const auto other = MakeRandomQuadTree({.trees = 3});
   other->SetPerson(99, faces.Photos(faces.Person(), 2));
-  for (Number person = 12; person > 0; --person) other->SetPerson(person, people[person]);
+  for (RecordNumber person = 12; person > 0; --person) other->SetPerson(person, people[person]);
   other->RemovePerson(99);
   const auto snapshot = other->Snapshot();
   const std::vector<Template> strangers = faces.Photos(faces.Person(), 8, 3);
@@ -116,7 +116,7 @@ TEST_F(RandomQuadTreeTest, DegenerateGalleriesRankFinitelyAndMatchNobody) {
     EXPECT_EQ(alone.candidates.at(0).person, 1);
     EXPECT_EQ(Decide(alone, 0), Refusal::kGalleryTooSmall);
   }
-  for (Number person = 1; person <= 12; ++person) model->SetPerson(person, {&face, 1});
+  for (RecordNumber person = 1; person <= 12; ++person) model->SetPerson(person, {&face, 1});
   const Ranking clones = RankEveryone(*model, face);
   EXPECT_NEAR(clones.candidates[0].score, 1 / 12.01, 1e-6);
   EXPECT_NE(Decide(clones, 0), Refusal::kNone);

@@ -17,7 +17,7 @@ namespace {
 
 using testing::RankEveryone;
 using testing::SyntheticFaces;
-using Lists = std::map<Number, std::vector<Template>>;
+using Lists = std::map<RecordNumber, std::vector<Template>>;
 
 constexpr int kSize = 400;
 
@@ -35,7 +35,7 @@ struct Response {
 
 // By OpenCV's SVD of [X; 0.1 I]: a person's basis vector is the sum of their rows of its
 // generalised inverse, and r is the squared residual of [q; 0] plus the ridge.
-std::map<Number, Response> Solve(const Lists& people, const Lists& generic, const Template& probe) {
+std::map<RecordNumber, Response> Solve(const Lists& people, const Lists& generic, const Template& probe) {
   cv::Mat1f rows;
   const auto row = [](const Template& values) { return cv::Mat1f(cv::Mat1f(values).t()); };
   for (const auto& [person, photos] : people) {
@@ -52,7 +52,7 @@ std::map<Number, Response> Solve(const Lists& people, const Lists& generic, cons
   q.push_back(cv::Mat1d(rows.rows, 1, 0.0));
   const cv::Mat1d inverse = x.inv(cv::DECOMP_SVD);
   const double residual = std::hypot(cv::norm(q - x * (inverse * q)), 0.1);
-  std::map<Number, Response> responses;
+  std::map<RecordNumber, Response> responses;
   int next = 0;
   for (const auto& [person, photos] : people) {
     cv::Mat1d basis = cv::Mat1d::zeros(1, q.rows);
@@ -67,7 +67,7 @@ class WideLraTest : public ::testing::Test {
  protected:
   Lists People(int count, int photos) {
     Lists people;
-    for (Number person = 1; person <= count; ++person) {
+    for (RecordNumber person = 1; person <= count; ++person) {
       truth[person] = faces.Person();
       people[person] = faces.Photos(truth[person], photos);
     }
@@ -75,7 +75,7 @@ class WideLraTest : public ::testing::Test {
   }
 
   SyntheticFaces faces{kSize};
-  std::map<Number, Template> truth;
+  std::map<RecordNumber, Template> truth;
 };
 
 TEST_F(WideLraTest, ScoresAndThresholdEqualAnIndependentSolver) {
@@ -131,7 +131,7 @@ TEST_F(WideLraTest, ThousandsOfIncrementsAmongDuplicatesEqualABatchFit) {
   const auto model = Fitted(people);
   std::mt19937 random(3);
   for (int step = 1; step <= 3000; ++step) {
-    const Number owner = 1 + random() % 40;
+    const RecordNumber owner = 1 + random() % 40;
     const Template other = std::next(people.begin(), random() % people.size())->second[0];
     const std::vector<Template> kinds = {other, faces.Photo(other, 1e-4F), faces.Person()};
     const Template& photo = kinds[random() % kinds.size()];
@@ -168,7 +168,7 @@ TEST_F(WideLraTest, TwoPeopleWithNearlyOnePhotoAreAmbiguousAndHarmNobodyElse) {
     people[61] = {faces.Photo(people[1][0], distance)};
     const auto model = Fitted(people);
     EXPECT_NE(Decide(RankEveryone(*model, people[1][0]), 0), Refusal::kNone) << distance;
-    for (Number person = 2; person <= 60; ++person) {
+    for (RecordNumber person = 2; person <= 60; ++person) {
       const Ranking ranking = RankEveryone(*model, faces.Photo(truth[person]));
       EXPECT_EQ(ranking.candidates[0].person, person) << distance;
       EXPECT_EQ(Decide(ranking, 0), Refusal::kNone) << distance;
@@ -254,7 +254,7 @@ TEST(WideLra, StaysRightWhenTheSamplesOutnumberTheirValues) {
   SyntheticFaces faces(32);
   Lists people;
   const auto model = MakeWideLra(32);
-  for (Number person = 1; person <= 50; ++person) {
+  for (RecordNumber person = 1; person <= 50; ++person) {
     model->SetPerson(person, people[person] = {faces.Person()});
     model->Snapshot();
   }

@@ -1,0 +1,85 @@
+#include "core/access/confinement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lintel {
+namespace {
+
+bool IsConfined(const Token* token) { return token != nullptr && token->IsConfined(); }
+
+// Whether a face or a card could pass at some time at which it could not before.
+bool GainsAccess(const Person& before, const Person& after) {
+  const auto is_new = [&](const Photo& photo) { return before.FindPhoto(photo.sha256) == nullptr; };
+  return after.Expiry().value_or(Time::max()) > before.Expiry().value_or(Time::max()) ||
+         after.details.valid_from < before.details.valid_from ||
+         std::ranges::any_of(after.photos, is_new) ||
+         !std::ranges::includes(before.details.labels, after.details.labels) ||
+         !std::ranges::includes(before.details.cards, after.details.cards);
+}
+
+}  // namespace
+
+bool Reaches(const Token* token, const Person& person) {
+  return token == nullptr || std::ranges::includes(person.details.labels, token->confined_labels);
+}
+
+absl::Status CheckReach(const Token* token, const Person& person) {
+  if (Reaches(token, person)) return absl::OkStatus();
+  return PermissionDenied("PERSON_FORBIDDEN",
+                          fmt::format("The token \"{}\" is confined to people with its labels, and "
+                                      "this id is somebody else's. Choose another id.",
+                                      token->name));
+}
+
+void ApplyConfinement(const Token* token, Time now, Person& added) {
+  if (!IsConfined(token)) return;
+  PersonDetails& details = added.details;
+  added.added_by_confined_token = true;
+  for (const auto& [key, value] : token->confined_labels) {
+    if (!LabelValue(details.labels, key)) SetLabel(details.labels, key, value);
+  }
+  if (token->max_validity && !details.valid_until) details.valid_until = now + *token->max_validity;
+}
+
+absl::Status CheckChangeAllowed(const Token* token, const Person* before, const Person& after,
+                                Time now) {
+  if (!IsConfined(token)) return absl::OkStatus();
+  if (before != nullptr) RETURN_IF_ERROR(CheckErasureAllowed(token, *before));
+  const bool gains = before == nullptr || GainsAccess(*before, after);
+  // If somebody else has given a visitor the lab, another face or more time would pass that on.
+  const Labels& allowed = gains ? token->confined_labels : before->details.labels;
+  if (!token->confined_labels.empty() && after.details.labels != allowed) {
+    return PermissionDenied(
+        "LABEL_FORBIDDEN",
+        fmt::format("The token \"{}\" can change no label, and can add a photo, a card or time only "
+                    "for somebody who has no labels but its own. Ask an enroller who is not confined.",
+                    token->name));
+  }
+  if (gains && token->max_validity &&
+      after.Expiry().value_or(Time::max()) > now + *token->max_validity) {
+    return PermissionDenied(
+        "VALIDITY_TOO_LONG",
+        fmt::format("The token \"{}\" can admit nobody past {}. Give an earlier valid_until.",
+                    token->name, FormatTime(now + *token->max_validity)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckErasureAllowed(const Token* token, const Person& person) {
+  RETURN_IF_ERROR(CheckReach(token, person));
+  // With their templates gone, they could be enrolled afresh.
+  return person.suspension ? CheckNotConfined(token, "change or erase somebody who is suspended")
+                           : absl::OkStatus();
+}
+
+absl::Status CheckNotConfined(const Token* token, std::string_view what) {
+  if (!IsConfined(token)) return absl::OkStatus();
+  return PermissionDenied(
+      "TOKEN_CONFINED",
+      fmt::format("The token \"{}\" is confined, and may not {}. Ask an enroller who is not.",
+                  token->name, what));
+}
+
+}  // namespace lintel

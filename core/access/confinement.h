@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/site/records.h"
+
+// What a confined enroller, such as reception, may do to people. Any other token passes every check,
+// and so does a null one, which is the server itself. All failures are PERMISSION_DENIED.
+namespace lintel {
+
+bool Reaches(const Token* token, const Person& person);
+absl::Status CheckReach(const Token* token, const Person& person);
+
+// Gives somebody whom the token adds its labels and, unless they have an expiry, its longest one.
+void ApplyConfinement(const Token* token, Time now, Person& added);
+
+// `before` is null for somebody new.
+absl::Status CheckChangeAllowed(const Token* token, const Person* before, const Person& after,
+                                Time now);
+absl::Status CheckErasureAllowed(const Token* token, const Person& person);
+
+// `what` is as in "may not import".
+absl::Status CheckNotConfined(const Token* token, std::string_view what);
+
+}  // namespace lintel

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/people/people.h"
+
+namespace lintel {
+
+struct Enrolment {
+  PersonTarget target;
+  DetailsUpdate details;
+  // By recipe: one from each of the gallery's EnrolmentRecognizers.
+  std::map<std::string, Template> templates;
+  Key photo_sha256{};
+  bool allow_lookalike = false;
+  bool replace = false;
+  bool must_exist = false;
+  bool unless_removed = false;
+};
+
+struct Enrolled {
+  int64_t revision = 0;
+  bool created = false;
+  bool photo_added = false;
+  int photo_count = 0;
+  bool photo_upgraded = false;
+};
+
+// The checks that protect the gallery run inside the write, so two desks cannot both enrol one
+// face.
+absl::StatusOr<Enrolled> Enroll(Engine& engine, const Caller& caller, const Enrolment& enrolment);
+
+}  // namespace lintel

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/people/import_plan.h"
+#include "core/site/engine.h"
+
+namespace lintel {
+
+struct ImportSummary {
+  int64_t revision = 0;
+  absl::Status problem;  // Why all of the run, or its expiries, were held back.
+};
+
+// Takes outcomes a batch at a time, once they are stored. An error ends the import.
+using ImportReporter = std::function<absl::Status(const std::vector<ImportOutcome>&)>;
+
+// Writes a few hundred people at a time, so that a bar never waits long behind it. Each write decides
+// afresh, and so respects whatever an operator has done meanwhile.
+absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, ImportRun run,
+                                           const ImportReporter& report);
+
+}  // namespace lintel

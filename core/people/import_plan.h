@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/site/event_details.h"
+#include "core/site/state.h"
+
+// The rules of an import, for one person at a time. docs/importing.md has them in words. Nothing
+// here writes.
+namespace lintel {
+
+// The first three match the API's.
+enum class ImportRow { kRead = 0, kFilteredOut = 1, kUnreadable = 2, kMissing = 3 };
+
+struct ImportEntry {
+  std::string id;
+  ImportRow row = ImportRow::kRead;
+  Statement stated;
+  std::vector<std::optional<Key>> photos;  // Their hashes; nothing for one that cannot be read.
+};
+
+// As ImportPeopleRequest.
+struct ImportRun {
+  std::string gallery_id;
+  std::string source = kDefaultSource;
+  std::vector<ImportEntry> entries;
+  bool sync = false;
+  bool filtered = false;
+  bool force = false;
+  bool confirm = false;
+  bool dry_run = false;
+};
+
+// Matches the API's.
+enum class ImportEffect {
+  kNone = 0,
+  kAdded = 1,
+  kUpdated = 2,
+  kReadmitted = 3,
+  kExpired = 4,
+  kSkippedAsLeft = 5,
+  kSkippedAsErased = 6,
+  kStillExpired = 7,
+};
+
+struct ImportOutcome {
+  std::string id;
+  ImportEffect effect = ImportEffect::kNone;
+  FieldChanges changes;
+  std::vector<int> photos_wanted;
+  absl::Status problem;
+};
+
+struct PersonPlan {
+  ImportOutcome outcome;
+  // Unless there is nothing to store. Somebody new has only an id, details and a source.
+  std::optional<Person> after;
+};
+
+class ImportPlanner {
+ public:
+  // Notes what only the whole list can tell. `run` must outlive the planner.
+  ImportPlanner(const ImportRun& run, const Gallery& gallery);
+
+  // Whether this run answers for the person: --sync expires them if it does not list them.
+  bool Owns(const Gallery& gallery, const Person& person) const;
+  // An entry for each of those whom the list lacks.
+  const std::vector<ImportEntry>& missing() const { return missing_; }
+
+  // Against any state of the gallery, so that a write can ask again.
+  PersonPlan Plan(const State& state, const Gallery& gallery, const ImportEntry& entry,
+                  Time now) const;
+
+ private:
+  PersonPlan PlanNewcomer(const State& state, const Gallery& gallery, const ImportEntry& entry,
+                          Time now) const;
+  PersonPlan PlanMember(const Gallery& gallery, const ImportEntry& entry, const Person& person,
+                        Time now) const;
+  PersonPlan PlanLeaver(const ImportEntry& entry, const Person& person, Time now) const;
+
+  // Why the entry may only take access away. `merged` is the person with all of it applied.
+  absl::Status Doubt(const ImportEntry& entry, const Person& person, const Person& merged,
+                     Time now) const;
+  // The entry's statement, less the cards that are somebody else's.
+  Statement WithFreeCards(const Gallery& gallery, const ImportEntry& entry, const Person& person,
+                          absl::Status& problem) const;
+  void WantPhotos(const Gallery& gallery, const ImportEntry& entry, const Person& person,
+                  ImportOutcome& outcome) const;
+
+  const ImportRun& run_;
+  std::vector<ImportEntry> missing_;
+  // How many entries have each.
+  std::map<Key, int> photo_claims_;
+  std::map<std::string, int> card_claims_;
+  // For a new id such as "7": the unlisted member "007".
+  std::map<std::string, std::string> padded_ids_;
+};
+
+}  // namespace lintel

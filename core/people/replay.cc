@@ -1,0 +1,190 @@
+#include "core/people/replay.h"
+
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/access/audit_log.h"
+#include "core/access/tokens.h"
+#include "core/people/galleries.h"
+#include "core/people/generic.h"
+#include "core/people/person_store.h"
+#include "core/site/validation.h"
+
+namespace lintel {
+namespace {
+
+// Where the log leaves one person, generic subject, gallery or token.
+struct Fate {
+  bool ended = false;  // Erased or revoked.
+  std::string gallery_id, person_id;
+  std::map<std::string, std::optional<std::string>> fields;  // Each one's last value.
+  std::set<std::string> cards_gone, photos_gone;
+};
+using Fates = std::map<std::string, Fate>;  // By subject ref.
+
+Fates FatesOf(const std::vector<LoggedEvent>& events) {
+  using enum Action;
+  Fates fates;
+  for (const LoggedEvent& event : events) {
+    if (event.subject_ref.empty()) continue;
+    Fate& fate = fates[event.subject_ref];
+    for (const Action end : {kDeletePerson, kEraseExpired, kDeleteGeneric, kDeleteGallery, kRevokeToken}) {
+      fate.ended |= event.action == end;
+    }
+    if (!event.person_id.empty()) {
+      fate.gallery_id = event.gallery_id;
+      fate.person_id = event.person_id;
+    }
+    for (const auto& [field, from, to] : event.changes) {
+      if (field != "cards" && field != "photos") {
+        fate.fields[field] = to;
+        continue;
+      }
+      std::set<std::string>& gone = field == "cards" ? fate.cards_gone : fate.photos_gone;
+      if (from) gone.insert(*from);
+      if (to) gone.erase(*to);
+    }
+  }
+  return fates;
+}
+
+std::optional<Time> ParseLoggedTime(const std::optional<std::string>& text) {
+  absl::Time time;
+  if (!text || !absl::ParseTime(absl::RFC3339_full, *text, &time, nullptr) ||
+      time == absl::InfinitePast() || time == absl::InfiniteFuture()) {
+    return std::nullopt;
+  }
+  return FromMicros(absl::ToUnixMicros(time));
+}
+
+void Restrict(const Fate& fate, Time now, PersonRecord& record) {
+  Person& person = record.person;
+  PersonDetails& details = person.details;
+  for (const auto& [field, value] : fate.fields) {
+    const std::optional<Time> time = ParseLoggedTime(value);
+    if (field == "suspension" && value && !person.suspension) {
+      person.suspension = {value->substr(0, 1024), now};
+    } else if (field == "valid_from") {
+      details.valid_from = std::max(details.valid_from, time);
+    } else if (field == "valid_until" && time) {
+      // The log has whole seconds.
+      const Time expiry = person.Expiry().value_or(Time::max());
+      if (*time < std::chrono::floor<std::chrono::seconds>(expiry)) details.valid_until = time;
+    } else if (field.starts_with("labels.")) {
+      const std::string key = field.substr(field.find('.') + 1);
+      if (LabelValue(details.labels, key) != value) SetLabel(details.labels, key, std::nullopt);
+    }
+  }
+  for (const std::string& card : fate.cards_gone) SetCard(details.cards, card, false);
+  for (size_t i = person.photos.size(); i-- > 0;) {
+    if (fate.photos_gone.contains(ToHex(AsBytes(person.photos[i].sha256)))) record.RemovePhoto(i);
+  }
+}
+
+class Replay {
+ public:
+  Replay(Edit& edit, Fates fates) : edit_(edit), fates_(std::move(fates)) {}
+
+  absl::StatusOr<Replayed> Run() {
+    edit_.state.tokens.ForEach([&](const auto& token) {
+      if (token->revoke_time || !Take(token->number, token->create_time).ended) return;
+      ++done_.tokens_revoked;
+      Do([&] { return RevokeToken(edit_, *token); });
+    });
+    edit_.state.galleries.ForEach([&](const auto& gallery) { ReplayGallery(*gallery); });
+    RETURN_IF_ERROR(status_);
+    done_.revision = edit_.store.head().revision;
+    return done_;
+  }
+
+ private:
+  // Skips the step once one has failed.
+  void Do(const std::function<absl::Status()>& step) {
+    if (status_.ok()) status_ = step();
+  }
+
+  // So that those which are left in the end are of records that the backup lacks.
+  Fate Take(RecordNumber number, Time created) {
+    auto fate = fates_.extract(SubjectRef(number, created));
+    return fate ? std::move(fate.mapped()) : Fate();
+  }
+
+  void ReplayGallery(const Gallery& gallery) {
+    if (Take(gallery.number, gallery.record.create_time).ended) {
+      ++done_.galleries_erased;
+      return Do([&] { return EraseGallery(edit_, gallery); });
+    }
+    gallery.generic_subjects.ForEach([&](const GenericSubject& subject) {
+      if (!Take(subject.number, subject.create_time).ended) return;
+      ++done_.generic_subjects_erased;
+      Do([&] { return EraseGenericSubject(edit_, gallery, subject); });
+    });
+    gallery.people.ForEach([&](const auto& person) {
+      Do([&] { return ReplayPerson(gallery, *person, Take(person->number, person->create_time)); });
+    });
+    std::set<std::string> ids;
+    for (const auto& entry : fates_) {
+      const Fate& fate = entry.second;
+      if (fate.gallery_id != gallery.record.id || !CheckPersonId(fate.person_id).ok() ||
+          gallery.PersonWithId(fate.person_id) != nullptr) {
+        continue;
+      }
+      Do([&] { return ReplayLatecomer(gallery, fate, ids); });
+    }
+  }
+
+  absl::Status ReplayPerson(const Gallery& gallery, const Person& person, const Fate& fate) {
+    if (fate.ended) {
+      ++done_.people_erased;
+      return ErasePerson(edit_, gallery, person, Action::kDeletePerson);
+    }
+    if (fate.fields.empty() && fate.cards_gone.empty() && fate.photos_gone.empty()) {
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(PersonRecord record, LoadPerson(edit_, person));
+    Restrict(fate, edit_.now, record);
+    if (record.person != person) ++done_.people_restricted;
+    return SavePerson(edit_, gallery, std::move(record), Action::kUpdatePerson);
+  }
+
+  // Somebody who joined after the backup would be added again by the next import, free of any bar.
+  // `added` are the ids that this has stored so far.
+  absl::Status ReplayLatecomer(const Gallery& gallery, const Fate& fate, std::set<std::string>& added) {
+    if (fate.ended) return LeaveTrace(edit_, gallery, fate.person_id);
+    PersonRecord record = NewPerson(edit_, fate.person_id);
+    Restrict(fate, edit_.now, record);
+    const bool barred = record.person.suspension || record.person.HasExpired(edit_.now);
+    if (!barred || !added.insert(fate.person_id).second) return absl::OkStatus();
+    ++done_.people_restricted;
+    return SavePerson(edit_, gallery, std::move(record), Action::kCreatePerson);
+  }
+
+  Edit& edit_;
+  Fates fates_;
+  Replayed done_;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::StatusOr<Replayed> ReplayAuditEvents(Engine& engine, RecordNumber token,
+                                           const std::vector<LoggedEvent>& events) {
+  Replayed replayed;
+  const auto replay = [&](Edit& edit) -> absl::Status {
+    if (!edit.state.head.unconfirmed_backup_time) {
+      return FailedPrecondition("NOTHING_TO_CONFIRM",
+                                "No restore awaits confirmation, and a log could now undo later "
+                                "changes. Replay it between a restore and its confirmation.");
+    }
+    ASSIGN_OR_RETURN(replayed, Replay(edit, FatesOf(events)).Run());
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(engine.Erase({.token = token}, replay).status());
+  return replayed;
+}
+
+}  // namespace lintel

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/store/backup.h"
+#include "core/store/database.h"
+#include "core/store/key_ring.h"
+
+namespace lintel {
+
+// The files of one server, and where its store is: among them, or in PostgreSQL.
+class DataFolder {
+ public:
+  explicit DataFolder(std::filesystem::path path, std::string postgres_url = "")
+      : path_(std::move(path)), postgres_url_(std::move(postgres_url)) {}
+  ~DataFolder();
+  DataFolder(const DataFolder&) = delete;
+  DataFolder& operator=(const DataFolder&) = delete;
+
+  // Makes the folder if need be, and keeps other servers out until this object or process ends.
+  absl::Status Claim();
+
+  absl::StatusOr<std::unique_ptr<Database>> OpenStore() const;
+  // These need Claim.
+  absl::Status CreateStoreIfAbsent(KeyRing& keys) const;
+  // Brings the store to today's format, and returns the one that it had.
+  absl::StatusOr<int64_t> Migrate(KeyRing& keys) const;
+  absl::StatusOr<BackupInfo> Restore(const std::filesystem::path& backup, KeyRing& keys) const;
+
+  std::filesystem::path store_file() const { return path_ / "lintel.db"; }
+  std::filesystem::path key_file() const { return path_ / "master.key"; }
+  std::filesystem::path admin_token_file() const { return path_ / "admin.token"; }
+  std::filesystem::path tls_folder() const { return path_ / "tls"; }
+
+ private:
+  // Runs `fill` unless there is a store already, and says whether it ran.
+  absl::StatusOr<bool> CreateStore(const std::function<absl::Status(Database&)>& fill) const;
+
+  const std::filesystem::path path_;
+  const std::string postgres_url_;
+  int lock_ = -1;
+};
+
+}  // namespace lintel

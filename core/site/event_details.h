@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/store/audit_table.h"
+#include "core/store/crypto.h"
+
+namespace lintel {
+
+// A side is unset if the field had or has no value.
+struct FieldChange {
+  std::string field;
+  std::optional<std::string> from, to;
+
+  bool operator==(const FieldChange&) const = default;
+};
+using FieldChanges = std::vector<FieldChange>;
+
+// Adds a change unless the two sides are equal.
+void NoteChange(FieldChanges& changes, std::string field, std::optional<std::string> from,
+                std::optional<std::string> to);
+
+// The part of an audit event that is text. It is sealed under the history key of the person whom it
+// is about, so that it is erased with them; failing that under their gallery's, or the site's.
+struct EventDetails {
+  FieldChanges changes;
+  std::string source;  // Of the import that made them.
+  // In Verify: a card's number, or an id that nobody has.
+  std::string claimed_id, claimed_card;
+  // Of a call whose token was refused.
+  std::string refusal_reason, rpc, peer;
+  int64_t unrecorded = 0;
+
+  bool operator==(const EventDetails&) const = default;
+};
+
+// Sets `event.details`, tied to the event's id.
+void SealDetails(const EventDetails& details, const Key& key, AuditEvent& event);
+// Empty unless they were sealed under this key.
+EventDetails OpenDetails(const AuditEvent& event, const Key& key);
+
+}  // namespace lintel

@@ -1,0 +1,60 @@
+#include "core/site/person.h"
+
+#include <algorithm>
+
+namespace lintel {
+
+std::optional<std::string> LabelValue(const Labels& labels, const std::string& key) {
+  const auto label = std::ranges::find(labels, key, &Labels::value_type::first);
+  return label == labels.end() ? std::nullopt : std::optional(label->second);
+}
+
+void SetLabel(Labels& labels, const std::string& key, const std::optional<std::string>& value) {
+  std::erase_if(labels, [&](const auto& label) { return label.first == key; });
+  if (!value) return;
+  labels.emplace(std::ranges::lower_bound(labels, key, {}, &Labels::value_type::first), key, *value);
+}
+
+void SetCard(Cards& cards, const std::string& card, bool held) {
+  std::erase(cards, card);
+  if (held) cards.insert(std::ranges::lower_bound(cards, card), card);
+}
+
+PersonDetails Statement::AppliedTo(PersonDetails details) const {
+  if (display_name) details.display_name = *display_name;
+  if (all_labels) details.labels.clear();
+  for (const auto& [key, value] : labels) SetLabel(details.labels, key, value);
+  if (valid_from) details.valid_from = *valid_from;
+  if (valid_until) details.valid_until = *valid_until;
+  if (cards) details.cards = *cards;
+  return details;
+}
+
+std::optional<Time> Person::Expiry() const {
+  std::optional<Time> expiry = details.valid_until;
+  for (const SourceEntry& entry : sources) {
+    if (entry.expired_at) expiry = std::min(*entry.expired_at, expiry.value_or(Time::max()));
+  }
+  return expiry;
+}
+
+bool Person::HasExpired(Time now) const { return now >= Expiry().value_or(Time::max()); }
+
+PersonState Person::StateAt(Time now) const {
+  if (suspension) return PersonState::kSuspended;
+  if (HasExpired(now)) return PersonState::kExpired;
+  if (now < details.valid_from.value_or(now)) return PersonState::kNotYetValid;
+  return photos.empty() ? PersonState::kNoPhoto : PersonState::kActive;
+}
+
+const SourceEntry* Person::FindSource(const std::string& source) const {
+  const auto entry = std::ranges::find(sources, source, &SourceEntry::source);
+  return entry == sources.end() ? nullptr : &*entry;
+}
+
+const Photo* Person::FindPhoto(const Key& sha256) const {
+  const auto photo = std::ranges::find(photos, sha256, &Photo::sha256);
+  return photo == photos.end() ? nullptr : &*photo;
+}
+
+}  // namespace lintel

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/base/time.h"
+#include "core/base/types.h"
+#include "core/store/crypto.h"
+
+namespace lintel {
+
+// Sorted by key.
+using Labels = std::vector<std::pair<std::string, std::string>>;
+// Sorted, each once.
+using Cards = std::vector<std::string>;
+
+std::optional<std::string> LabelValue(const Labels& labels, const std::string& key);
+// With no value, removes the label.
+void SetLabel(Labels& labels, const std::string& key, const std::optional<std::string>& value);
+// Adds the card if `held`, and otherwise removes it.
+void SetCard(Cards& cards, const std::string& card, bool held);
+
+struct PersonDetails {
+  std::string display_name;
+  Labels labels;
+  std::optional<Time> valid_from;
+  std::optional<Time> valid_until;
+  Cards cards;
+
+  bool operator==(const PersonDetails&) const = default;
+};
+
+// What somebody says of a person's details. They say nothing of a field that is unset.
+struct Statement {
+  std::optional<std::string> display_name;
+  // A key with no value is a label that the person does not have.
+  std::map<std::string, std::optional<std::string>> labels;
+  bool all_labels = false;  // They have no label besides those.
+  std::optional<std::optional<Time>> valid_from;
+  std::optional<std::optional<Time>> valid_until;
+  std::optional<Cards> cards;
+
+  PersonDetails AppliedTo(PersonDetails details) const;
+  bool operator==(const Statement&) const = default;
+};
+
+// Stored: never renumber.
+enum class Listing { kListed = 0, kAbsent = 1, kFilteredOut = 2 };
+
+inline constexpr const char* kDefaultSource = "default";
+
+// What one import source last said of a person, so that its next run applies only what it changes.
+struct SourceEntry {
+  std::string source;
+  Statement said;
+  Listing listing = Listing::kListed;
+  // When the source expired them by no longer listing them. It stands apart from their own dates,
+  // which therefore hold again if they come back.
+  std::optional<Time> expired_at;
+
+  bool operator==(const SourceEntry&) const = default;
+};
+
+struct Suspension {
+  std::string reason;
+  Time time;
+
+  bool operator==(const Suspension&) const = default;
+};
+
+struct Photo {
+  Key sha256;
+  Time enroll_time;
+  // Whether it has a template of the gallery's recipe, and of its upgrade's. Not encoded.
+  bool serves = false;
+  bool upgraded = false;
+
+  bool operator==(const Photo&) const = default;
+};
+
+// Matches the API's.
+enum class PersonState { kSuspended = 1, kExpired = 2, kNotYetValid = 3, kNoPhoto = 4, kActive = 5 };
+
+// All of a person but their templates, which only the store and the model hold.
+struct Person {
+  RecordNumber number = 0;  // The record's; not encoded.
+  int64_t revision = 0;     // Likewise.
+  std::string id;
+  PersonDetails details;
+  Time create_time;
+  std::vector<Photo> photos;
+  std::optional<Suspension> suspension;
+  Time expiry_set_time;             // When Expiry() last changed.
+  std::vector<Key> removed_photos;  // Their hashes, so that no import brings them back.
+  std::vector<SourceEntry> sources;
+  Key history_key{};  // Seals the details of their audit events, and is erased with them.
+  bool added_by_confined_token = false;
+
+  // The earliest of valid_until and the times at which sources expired them.
+  std::optional<Time> Expiry() const;
+  bool HasExpired(Time now) const;
+  PersonState StateAt(Time now) const;
+  // Null if that source has never listed them.
+  const SourceEntry* FindSource(const std::string& source) const;
+  const Photo* FindPhoto(const Key& sha256) const;
+
+  bool operator==(const Person&) const = default;
+};
+
+}  // namespace lintel

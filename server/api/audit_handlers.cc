@@ -1,0 +1,146 @@
+#include <thread>
+
+#include "core/access/audit_log.h"
+#include "core/people/people.h"
+#include "server/api/convert.h"
+#include "server/api/handlers.h"
+
+namespace lintel::rpc {
+namespace {
+
+constexpr std::chrono::milliseconds kWatchInterval(100);
+
+absl::StatusOr<AuditQuery> QueryFor(const Call& call, const v1::AuditFilter& given) {
+  AuditFilter filter{given.gallery_id(), given.person_id(), given.token_name(), given.event_id()};
+  ASSIGN_OR_RETURN(filter.start,
+                   FromProto("start_time", given.has_start_time(), given.start_time()));
+  ASSIGN_OR_RETURN(filter.end, FromProto("end_time", given.has_end_time(), given.end_time()));
+  for (const int decision : std::set(given.decisions().begin(), given.decisions().end())) {
+    RETURN_IF_ERROR(CheckRange("Each of decisions", decision, 1, v1::Decision_MAX));
+    filter.decisions.push_back(static_cast<Decision>(decision));
+  }
+  return Resolve(*call.engine().state(), *call.token(), filter);
+}
+
+// A connection that sees every decision made so far, unless the store cannot take them now.
+absl::StatusOr<std::unique_ptr<Database>> ConnectToLog(Engine& engine) {
+  engine.FlushAudit().IgnoreError();
+  return engine.Connect();
+}
+
+// Drops from `events` the last ones, if they do not fit into a message.
+template <typename Response>
+Response WithEvents(const Engine& engine, std::vector<AuditEvent>& events) {
+  const std::shared_ptr<const State> state = engine.state();
+  Response response;
+  size_t bytes = 0;
+  for (const AuditEvent& event : events) {
+    bytes += (*response.add_events() = ToProto(*state, event)).ByteSizeLong();
+    if (bytes > kMaxPageBytes) break;
+  }
+  events.resize(response.events_size());
+  return response;
+}
+
+absl::Status SendPerson(RequestCall& call, const PersonExport& held) {
+  const Person& person = held.person;
+  v1::ExportPersonResponse response;
+  *response.mutable_person() = ToProto(person, call.engine().Now());
+  for (const SourceEntry& entry : person.sources) {
+    (*response.mutable_imported())[entry.source] = ToProto(person.id, entry.said);
+  }
+  for (const Key& hash : person.removed_photos) response.add_removed_photo_sha256s(ToHex(AsBytes(hash)));
+  const size_t count = std::max({held.templates.size(), held.upgrade_templates.size(), size_t{1}});
+  for (size_t i = 0; i < count; ++i) {
+    const auto add = [&](const std::vector<Template>& templates, auto& field) {
+      if (i < templates.size()) field.Add()->mutable_values()->Add(templates[i].begin(), templates[i].end());
+    };
+    add(held.templates, *response.mutable_templates());
+    add(held.upgrade_templates, *response.mutable_upgrade_templates());
+    RETURN_IF_ERROR(call.Send(response));
+    response.Clear();
+  }
+  return absl::OkStatus();
+}
+
+// One person's card with another's face is about both, and an export is for one. Format 1 also filed
+// strangers under whoever was nearest.
+void KeepOnlyWhatConcerns(RecordNumber person, std::vector<AuditEvent>& events) {
+  for (AuditEvent& event : events) {
+    if (event.decision == Decision::kNone) continue;
+    if (event.claimed != person) event.claimed = 0;
+    if (event.subject == person && LikenessOf(event) != Likeness::kFar) continue;
+    event.subject = 0;
+    event.score.reset();
+  }
+  std::erase_if(events, [](const AuditEvent& event) { return event.subject == 0 && event.claimed == 0; });
+}
+
+}  // namespace
+
+Result<v1::ListAuditEventsResponse> ListAuditEvents(RequestCall& call,
+                                                    const v1::ListAuditEventsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page,
+                   Page::Parse("audit", request.page_size(), request.page_token()));
+  ASSIGN_OR_RETURN(AuditQuery query, QueryFor(call, request.filter()));
+  if (page.last != 0) query.before = page.last;
+  query.limit = page.size + 1;
+  ASSIGN_OR_RETURN(const auto database, ConnectToLog(call.engine()));
+  ASSIGN_OR_RETURN(std::vector<AuditEvent> events, ReadAudit(*database, query));
+  const size_t found = events.size();
+  events.resize(std::min(found, page.size));
+  auto response = WithEvents<v1::ListAuditEventsResponse>(call.engine(), events);
+  if (events.size() < found) response.set_next_page_token(page.TokenAfter(events.back().sequence));
+  return response;
+}
+
+absl::Status WatchAuditEvents(RequestCall& call, const v1::WatchAuditEventsRequest& request) {
+  ASSIGN_OR_RETURN(AuditQuery query, QueryFor(call, request.filter()));
+  ASSIGN_OR_RETURN(const auto database, ConnectToLog(call.engine()));
+  ASSIGN_OR_RETURN(const AuditEvent start, EventBeforeCursor(*database, request.cursor()));
+  int64_t seen = start.sequence;
+  v1::WatchAuditEventsResponse response;
+  response.set_cursor(CursorAfter(start));
+  RETURN_IF_ERROR(call.Send(response));
+  while (true) {
+    RETURN_IF_ERROR(call.CheckWanted());
+    ASSIGN_OR_RETURN(const Head head, ReadHead(*database));
+    // An event must not be read before the state that has the names in it.
+    if (head.last_event == seen || head.revision > call.engine().state()->head.revision) {
+      std::this_thread::sleep_for(kWatchInterval);
+      continue;
+    }
+    // Afresh, since a door may get a new token. Whoever has been erased keeps their number.
+    query = QueryFor(call, request.filter()).value_or(query);
+    query.after = seen;
+    query.before = head.last_event + 1;
+    ASSIGN_OR_RETURN(std::vector<AuditEvent> events, ReadAudit(*database, query));
+    if (events.empty()) {
+      seen = head.last_event;
+      continue;
+    }
+    response = WithEvents<v1::WatchAuditEventsResponse>(call.engine(), events);
+    seen = events.back().sequence;
+    response.set_cursor(CursorAfter(events.back()));
+    RETURN_IF_ERROR(call.Send(response));
+  }
+}
+
+absl::Status ExportPerson(RequestCall& call, const v1::ExportPersonRequest& request) {
+  ASSIGN_OR_RETURN(const auto database, ConnectToLog(call.engine()));
+  ASSIGN_OR_RETURN(const PersonExport held,
+                   lintel::ExportPerson(call.engine(), call.token()->number,
+                                        {request.gallery_id(), request.person_id()}));
+  RETURN_IF_ERROR(SendPerson(call, held));
+  for (AuditQuery query{.person = held.person.number};;) {
+    ASSIGN_OR_RETURN(std::vector<AuditEvent> events, ReadAudit(*database, query));
+    if (events.empty()) return absl::OkStatus();
+    query.before = events.back().sequence;
+    KeepOnlyWhatConcerns(held.person.number, events);
+    if (events.empty()) continue;
+    RETURN_IF_ERROR(call.Send(WithEvents<v1::ExportPersonResponse>(call.engine(), events)));
+    query.before = events.back().sequence;
+  }
+}
+
+}  // namespace lintel::rpc

@@ -1,0 +1,194 @@
+#include "server/api/call.h"
+
+#include <absl/strings/match.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/access/confinement.h"
+#include "core/access/tokens.h"
+#include "lintel/v1/resources.pb.h"
+#include "server/runtime/log.h"
+
+namespace lintel {
+namespace {
+
+// Parsed, a million empty labels take twenty times their bytes. So all but images must be small,
+// except in the one lane that takes long lists, and parses few at a time.
+constexpr size_t kMaxTextBytes = size_t{64} << 10;
+constexpr size_t kMaxListBytes = size_t{16} << 20;
+
+WorkerPool::Priority PriorityOf(Lane lane) {
+  return lane == Lane::kDoor ? WorkerPool::kUrgent : WorkerPool::kNormal;
+}
+
+absl::StatusOr<std::string_view> BearerToken(std::string_view header) {
+  const std::string scheme = "Bearer ";
+  if (absl::StartsWithIgnoreCase({header.data(), header.size()}, scheme)) return header.substr(scheme.size());
+  return Error(absl::StatusCode::kUnauthenticated, "TOKEN_MISSING",
+               "Send the metadata \"authorization: Bearer <token>\". The first token is in "
+               "admin.token in the server's data folder.");
+}
+
+}  // namespace
+
+Call::Call(Runtime& runtime, const google::protobuf::MethodDescriptor& method, const Policy& policy,
+           Transport& transport)
+    : method_(method),
+      policy_(policy),
+      runtime_(runtime),
+      transport_(transport),
+      deadline_(transport.Deadline()) {}
+
+void Call::Start() {
+  if (const absl::Status status = Admit(); !status.ok()) return End(status);
+  Read();
+}
+
+absl::Status Call::Authorize() {
+  ASSIGN_OR_RETURN(const std::string_view secret, BearerToken(transport_.Authorization()));
+  RETURN_IF_ERROR(engine().CheckFresh());
+  const std::shared_ptr<const State> state = engine().state();
+  ASSIGN_OR_RETURN(token_, FindToken(*state, secret));
+  RETURN_IF_ERROR(state->CheckToken(token_->number, engine().Now()));
+  if (token_->role != Role::kAdmin && std::ranges::count(policy_.roles, token_->role) == 0) {
+    return PermissionDenied(
+        "ROLE_FORBIDDEN",
+        fmt::format("The token \"{}\" has {}, which may not call {}. Use a token of another role.",
+                    token_->name, v1::Role_Name(static_cast<v1::Role>(token_->role)),
+                    method_.name()));
+  }
+  if (policy_.scope == Scope::kWholeServer && !token_->gallery_ids.empty()) {
+    return PermissionDenied("GALLERY_FORBIDDEN",
+                            fmt::format("{} concerns the whole server. Use a token that is not "
+                                        "bound to galleries.",
+                                        method_.name()));
+  }
+  if (policy_.scope == Scope::kWithinReach) return absl::OkStatus();
+  return CheckNotConfined(token_.get(), "call " + method_.name());
+}
+
+absl::Status Call::Admit() {
+  RETURN_IF_ERROR(Authorize());
+  const Lane lane = policy_.lane;
+  if (lane != Lane::kInline && !runtime_.PoolOf(lane).HasRoom(PriorityOf(lane)))
+    return Overloaded();
+  if (method_.server_streaming()) return runtime_.streams.Add(shared_from_this());
+  return lane == Lane::kDoor ? ChargeSearch() : absl::OkStatus();
+}
+
+absl::Status Call::ChargeSearch() {
+  if (token_->role != Role::kDoor ||
+      runtime_.rate_limiter.Allow(token_->number, token_->searches_per_minute,
+                                  std::chrono::steady_clock::now())) {
+    return absl::OkStatus();
+  }
+  return ResourceExhausted("RATE_LIMITED",
+                           fmt::format("The door \"{}\" may search {} times a minute. Wait, send "
+                                       "video through IdentifyStream, or give it a token with a "
+                                       "higher searches_per_minute.",
+                                       token_->name, token_->searches_per_minute));
+}
+
+absl::Status Call::Parse(const Incoming& incoming, Message& request) const {
+  return incoming.parse(request, policy_.lane == Lane::kImporter ? kMaxListBytes : kMaxTextBytes);
+}
+
+absl::Status Call::CheckGallery(Message& request) const {
+  // By name, so that no new RPC can forget it.
+  const auto* field = request.GetDescriptor()->FindFieldByName("gallery_id");
+  if (field == nullptr) return absl::OkStatus();
+  const auto& reflection = *request.GetReflection();
+  if (!reflection.HasField(request, field)) reflection.SetString(&request, field, kDefaultGallery);
+  return CheckReach(*token_, reflection.GetString(request, field));
+}
+
+absl::Status Call::CheckWanted() const {
+  if (std::chrono::system_clock::now() >= deadline_) {
+    return Error(absl::StatusCode::kDeadlineExceeded, "DEADLINE_PASSED",
+                 "The deadline passed while the call waited. Allow it more time.");
+  }
+  if (cancelled_ || ended_) {
+    return Error(absl::StatusCode::kCancelled, "CANCELLED", "The caller has gone.");
+  }
+  return absl::OkStatus();
+}
+
+void Call::Then(Lane lane, size_t bytes, Step step, bool continuation) {
+  if (lane == Lane::kInline) return Run(step);
+  const bool on_workers = &runtime_.PoolOf(lane) == &runtime_.workers;
+  auto run = [self = shared_from_this(), step = std::move(step), on_workers,
+              queued = std::chrono::steady_clock::now()] {
+    if (on_workers) self->metrics().TimeStage("queue", std::chrono::steady_clock::now() - queued);
+    self->Run(step);
+  };
+  if (!runtime_.PoolOf(lane).Submit({std::move(run), PriorityOf(lane), bytes, continuation})) {
+    End(Overloaded());
+  }
+}
+
+void Call::Run(const Step& step) {
+  absl::Status status = CheckWanted();
+  // Again, since a caller can send its token long before its request.
+  if (status.ok()) status = engine().CheckFresh();
+  if (status.ok()) status = engine().state()->CheckToken(token_->number, engine().Now());
+  try {
+    if (status.ok()) status = step();
+  } catch (const std::exception& error) {
+    status = Error(absl::StatusCode::kInternal, "INTERNAL",
+                   fmt::format("The server failed: {}. Please report this.", error.what()));
+  }
+  if (!status.ok()) End(status);
+}
+
+void Call::Read() {
+  const std::scoped_lock lock(end_mutex_);
+  if (!ended_) transport_.Read();
+}
+
+bool Call::Write(const Message& message) {
+  const std::scoped_lock lock(end_mutex_);
+  if (ended_) return false;
+  transport_.Write(message);
+  return true;
+}
+
+void Call::Cancel() {
+  const std::scoped_lock lock(end_mutex_);
+  if (!ended_) transport_.Cancel();
+}
+
+void Call::End(const absl::Status& status, const Message* reply) {
+  // The transport may let go of the call, on another thread, before this returns.
+  const std::shared_ptr<Call> self = shared_from_this();
+  const std::scoped_lock lock(end_mutex_);
+  if (ended_.exchange(true)) return;
+  Report(status);
+  transport_.Finish(status, reply);
+}
+
+void Call::Report(const absl::Status& status) {
+  const std::string reason = ReasonOf(status);
+  metrics().CountCall(method_.name(), status.code(), std::chrono::steady_clock::now() - start_);
+  if (absl::IsPermissionDenied(status) ||
+      (absl::IsUnauthenticated(status) && reason != "TOKEN_MISSING")) {
+    runtime_.refused_tokens.Record(engine(), token_ ? token_->number : 0, status, method_.name(),
+                                   transport_.Peer());
+  }
+  // Only these messages are sure to name nobody.
+  const bool our_fault = absl::IsInternal(status) || absl::IsDataLoss(status) ||
+                         reason == "STORE_IO_ERROR" || reason == "STORE_UNREACHABLE" ||
+                         reason == "DISK_FULL";
+  Log(our_fault ? LogLevel::kError : LogLevel::kDebug,
+      our_fault ? std::string(status.message()) : "A call ended.",
+      {{"rpc", method_.name()},
+       {"code", absl::StatusCodeToString(status.code())},
+       {"reason", reason},
+       {"token", token_ ? token_->name : ""}});
+}
+
+void Call::OnClosed() {
+  if (method_.server_streaming()) runtime_.streams.Remove(shared_from_this());
+}
+
+}  // namespace lintel

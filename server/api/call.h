@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "server/api/runtime.h"
+#include "server/api/transport.h"
+
+namespace lintel {
+
+// How much of the site an RPC touches, and so which narrowed tokens it is closed to.
+enum class Scope {
+  kWithinReach,   // It keeps to the token's galleries and people.
+  kWholeGallery,  // Closed to confined tokens.
+  kWholeServer,   // Closed to those, and to tokens that are bound to galleries.
+};
+
+// Who may call an RPC, and where it starts.
+struct Policy {
+  std::vector<Role> roles;  // Besides admin.
+  Lane lane = Lane::kInline;
+  Scope scope = Scope::kWithinReach;
+};
+
+// One RPC from arrival to status: the one gate for authentication, limits, errors, audit of refusals
+// and metrics, whatever the transport. A call that is refused, for its token or for a full queue, is
+// refused before its request is read.
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  Call(Runtime& runtime, const google::protobuf::MethodDescriptor& method, const Policy& policy,
+       Transport& transport);
+  virtual ~Call() = default;
+
+  // For the transport, which holds the call until OnClosed.
+  void Start();
+  // With nothing if the client has no more to send.
+  virtual void OnRequest(std::optional<Incoming> incoming) = 0;
+  virtual void OnReplySent(bool ok) = 0;
+  void OnCancel() { cancelled_ = true; }
+  void OnClosed();
+
+  // Runs `step` in a lane, unless the caller has gone by then. If it fails or finds no room, the
+  // call ends with that error. `bytes` is what it holds while it waits.
+  using Step = std::function<absl::Status()>;
+  void Then(Lane lane, size_t bytes, Step step, bool continuation = false);
+
+  // Safe on any thread. All but the first are ignored.
+  void End(const absl::Status& status, const Message* reply = nullptr);
+
+  // Fails once the call has ended, been cancelled or passed its deadline.
+  absl::Status CheckWanted() const;
+  // Counts one search against a door's rate.
+  absl::Status ChargeSearch();
+
+  Runtime& runtime() const { return runtime_; }
+  Engine& engine() const { return runtime_.engine; }
+  Metrics& metrics() const { return runtime_.metrics; }
+  const std::shared_ptr<const Token>& token() const { return token_; }
+
+ protected:
+  // These do nothing after End. One read and one write may be under way at a time.
+  void Read();
+  bool Write(const Message& message);
+  void Cancel();
+
+  absl::Status Parse(const Incoming& incoming, Message& request) const;
+  // Fills in the default gallery, and checks that the token reaches the one that is named.
+  absl::Status CheckGallery(Message& request) const;
+
+  const google::protobuf::MethodDescriptor& method_;
+  const Policy& policy_;
+
+ private:
+  absl::Status Authorize();
+  absl::Status Admit();
+  void Run(const Step& step);
+  void Report(const absl::Status& status);
+
+  Runtime& runtime_;
+  Transport& transport_;  // Gone once the call has ended.
+  const std::chrono::system_clock::time_point deadline_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::shared_ptr<const Token> token_;
+
+  std::mutex end_mutex_;
+  std::atomic<bool> ended_ = false;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace lintel

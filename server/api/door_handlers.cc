@@ -1,0 +1,68 @@
+#include "server/api/door_handlers.h"
+
+#include "core/site/validation.h"
+#include "server/api/convert.h"
+#include "server/api/handlers.h"
+
+namespace lintel {
+namespace {
+
+template <typename Request>
+absl::StatusOr<v1::IdentifyResponse> Answer(Call& call, const Request& request, DoorRequest door) {
+  door.token = call.token();
+  door.gallery_id = request.gallery_id();
+  door.required_labels = FromProto(request.required_labels());
+  RETURN_IF_ERROR(CheckDoorRequest(*call.engine().state(), door));
+  ASSIGN_OR_RETURN(const ImageSource image, ImageOf(request));
+  ASSIGN_OR_RETURN(const Probe probe, TimedReadProbe(call, door, image));
+  return TimedJudge(call, door, probe, {&probe.reading.features, 1});
+}
+
+}  // namespace
+
+absl::StatusOr<Probe> TimedReadProbe(Call& call, const DoorRequest& door, const ImageSource& image) {
+  ASSIGN_OR_RETURN(Probe probe, ReadProbe(*call.engine().state(), door, image));
+  call.metrics().TimeStages(probe.reading.times);
+  return probe;
+}
+
+absl::StatusOr<v1::IdentifyResponse> TimedJudge(Call& call, const DoorRequest& door,
+                                                const Probe& probe,
+                                                std::span<const Template> templates) {
+  std::optional<StageTimer> timer;
+  if (probe.reading.refusal == Refusal::kNone) timer.emplace(call.metrics(), "search");
+  ASSIGN_OR_RETURN(const Verdict verdict, Judge(call.engine(), call.runtime().pauses, door, probe, templates));
+  call.metrics().CountDecision(verdict.refusal);
+  return ToProto(probe, verdict);
+}
+
+namespace rpc {
+
+Result<v1::IdentifyResponse> Identify(RequestCall& call, const v1::IdentifyRequest& request) {
+  RETURN_IF_ERROR(CheckRange("max_candidates", request.max_candidates(), 0, 100));
+  return Answer(call, request, {.max_candidates = static_cast<size_t>(request.max_candidates())});
+}
+
+Result<v1::VerifyResponse> Verify(RequestCall& call, const v1::VerifyRequest& request) {
+  ASSIGN_OR_RETURN(
+      const v1::IdentifyResponse answer,
+      Answer(call, request, {.action = Action::kVerify, .claimed_id = request.person_id(), .claimed_card = request.card()}));
+  v1::VerifyResponse response;
+  response.set_decision(answer.decision());
+  response.set_person_id(answer.person_id());
+  if (answer.has_face()) *response.mutable_face() = answer.face();
+  response.set_revision(answer.revision());
+  response.set_display_name(answer.display_name());
+  response.set_reason(answer.reason());
+  response.set_advice(answer.advice());
+  response.set_prompt(answer.prompt());
+  response.set_remedy(answer.remedy());
+  response.set_liveness(answer.liveness());
+  if (answer.has_score()) response.set_score(answer.score());
+  if (answer.has_threshold()) response.set_threshold(answer.threshold());
+  response.set_event_id(answer.event_id());
+  return response;
+}
+
+}  // namespace rpc
+}  // namespace lintel
