@@ -62,8 +62,9 @@ Outcome Info(const Session& session) {
     if (reply.has_unconfirmed_backup_time()) {
       rows.push_back(
           {"Restored",
-           fmt::format("from a backup of {}. Nobody is admitted until you repeat the erasures, bars and "
-                       "revocations since then, by hand or with `lintel replay`, and run `lintel confirm-restore`.",
+           fmt::format("from a backup of {}. Nobody is admitted until you repeat the erasures, "
+                       "bars and revocations since then, by hand or with `lintel replay`, "
+                       "and run `lintel confirm-restore`.",
                        DescribeTime(reply.unconfirmed_backup_time()))});
     }
     return TabulateFields(rows);

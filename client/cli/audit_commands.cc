@@ -59,7 +59,7 @@ Outcome FollowAudit(const Session& session, const AuditArguments& arguments) {
   bool ever_connected = false;
   while (true) {
     bool connected = false;
-    const absl::Status ended = session.client.WatchAuditEvents(request, [&](const auto& batch) {
+    absl::Status ended = session.client.WatchAuditEvents(request, [&](const auto& batch) {
       if (!std::exchange(connected, true)) Note("Following the audit log. Press Ctrl-C to stop.");
       RETURN_IF_ERROR(ShowEvents(session, arguments, batch.events()));
       // After the events, so that a stop in between repeats some and loses none.
@@ -67,7 +67,8 @@ Outcome FollowAudit(const Session& session, const AuditArguments& arguments) {
       return SaveCursor(arguments.cursor_file, batch.cursor());
     });
     ever_connected |= connected;
-    const bool is_away = absl::IsUnavailable(ended) || absl::IsDeadlineExceeded(ended) || absl::IsCancelled(ended);
+    const bool is_away =
+        absl::IsUnavailable(ended) || absl::IsDeadlineExceeded(ended) || absl::IsCancelled(ended);
     if (!ended.ok() && !(ever_connected && is_away)) return ended;
     if (connected) Note("Lost the server. The log will go on from here once it is back.");
     absl::SleepFor(absl::Milliseconds(500));
@@ -77,7 +78,8 @@ Outcome FollowAudit(const Session& session, const AuditArguments& arguments) {
 Outcome ListAudit(const Session& session, const AuditArguments& arguments) {
   v1::ListAuditEventsRequest request;
   *request.mutable_filter() = arguments.filter;
-  const int64_t limit = arguments.limit.value_or(arguments.csv ? std::numeric_limits<int64_t>::max() : 100);
+  const int64_t limit =
+      arguments.limit.value_or(arguments.csv ? std::numeric_limits<int64_t>::max() : 100);
   int64_t left = limit;
   do {
     request.set_page_size(std::min<int64_t>(left, Session::kPageSize));
@@ -92,7 +94,8 @@ Outcome ListAudit(const Session& session, const AuditArguments& arguments) {
 }
 
 Outcome Audit(const Session& session, AuditArguments& arguments) {
-  if (arguments.csv && session.json) return InvalidArgument("USAGE", "Give --csv or --json, not both.");
+  if (arguments.csv && session.json)
+    return InvalidArgument("USAGE", "Give --csv or --json, not both.");
   if (!arguments.follow && !(arguments.cursor.empty() && arguments.cursor_file.empty())) {
     return InvalidArgument("USAGE", "A cursor is for --follow. Add that.");
   }
@@ -102,7 +105,8 @@ Outcome Audit(const Session& session, AuditArguments& arguments) {
 }
 
 // The changes among the events that `lintel audit --json` printed, oldest first.
-absl::StatusOr<v1::ReplayAuditEventsRequest> ReadLoggedChanges(const std::string& path, absl::Time since) {
+absl::StatusOr<v1::ReplayAuditEventsRequest> ReadLoggedChanges(const std::string& path,
+                                                               absl::Time since) {
   ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(path, kMaxLogBytes));
   ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes, "utf-8"));
   google::protobuf::util::JsonParseOptions options;
@@ -115,14 +119,19 @@ absl::StatusOr<v1::ReplayAuditEventsRequest> ReadLoggedChanges(const std::string
     // The command's own remarks, if standard error went to the same file.
     if (Tidy({line.data(), line.size()}).empty() || absl::StartsWith(line, "lintel: ")) continue;
     v1::AuditEvent event;
-    if (!google::protobuf::util::JsonStringToMessage({line.data(), line.size()}, &event, options).ok()) {
-      return InvalidArgument("BAD_LOG", fmt::format("{}:{} is not an event from `lintel audit --json`. "
-                                                    "Mend or remove that line.", path, number));
+    if (!google::protobuf::util::JsonStringToMessage({line.data(), line.size()}, &event, options)
+             .ok()) {
+      return InvalidArgument("BAD_LOG",
+                             fmt::format("{}:{} is not an event from `lintel audit --json`. "
+                                         "Mend or remove that line.",
+                                         path, number));
     }
-    if (!event.subject_ref().empty() && FromTimestamp(event.time()) >= since) *events.Add() = std::move(event);
+    if (!event.subject_ref().empty() && FromTimestamp(event.time()) >= since)
+      *events.Add() = std::move(event);
   }
   // Without --follow, the newest comes first.
-  if (!events.empty() && FromTimestamp(events.begin()->time()) > FromTimestamp(events.rbegin()->time())) {
+  if (!events.empty() &&
+      FromTimestamp(events.begin()->time()) > FromTimestamp(events.rbegin()->time())) {
     std::reverse(events.pointer_begin(), events.pointer_end());
   }
   return request;
@@ -140,36 +149,43 @@ Outcome Replay(const Session& session, std::string& path) {
         Count(request.events_size(), "change"), Count(reply.people_erased(), "person", "people"),
         Count(reply.generic_subjects_erased(), "generic subject"),
         Count(reply.galleries_erased(), "gallery", "galleries"),
-        Count(reply.people_restricted(), "person", "people"), Count(reply.tokens_revoked(), "token"),
-        DescribeTime(server.unconfirmed_backup_time()));
+        Count(reply.people_restricted(), "person", "people"),
+        Count(reply.tokens_revoked(), "token"), DescribeTime(server.unconfirmed_backup_time()));
   });
 }
 
 }  // namespace
 
 void AddAuditCommands(const Command& root) {
-  const auto [command, arguments] = root.Add("audit", "Show decisions and changes, newest first", Audit);
+  const auto [command, arguments] =
+      root.Add("audit", "Show decisions and changes, newest first", Audit);
   v1::AuditFilter* filter = &arguments.filter;
   command.Text("--person", "Only about this person", filter->mutable_person_id());
   command.Text("--door", "Only by the token of this name", filter->mutable_token_name());
-  command.Choice("--decision", "Only this decision; may be repeated", v1::Decision_descriptor(),
-                 [=](int decision) { filter->add_decisions(static_cast<v1::Decision>(decision)); },
-                 /*repeatable=*/true);
-  command.Time("--since", "From this day or time; also today, or 8h for so long ago", DayEdge::kStart,
-               [=] { return filter->mutable_start_time(); }, Tense::kPast);
-  command.Time("--until", "Through this day, or until this time", DayEdge::kEnd,
-               [=] { return filter->mutable_end_time(); }, Tense::kPast);
+  command.Choice(
+      "--decision", "Only this decision; may be repeated", v1::Decision_descriptor(),
+      [=](int decision) { filter->add_decisions(static_cast<v1::Decision>(decision)); },
+      /*repeatable=*/true);
+  command.Time(
+      "--since", "From this day or time; also today, or 8h for so long ago", DayEdge::kStart,
+      [=] { return filter->mutable_start_time(); }, Tense::kPast);
+  command.Time(
+      "--until", "Through this day, or until this time", DayEdge::kEnd,
+      [=] { return filter->mutable_end_time(); }, Tense::kPast);
   command.Text("--event", "Only the event with this id", filter->mutable_event_id());
   command.Integer("--limit", "At most this many. Default: 100, and with --csv all", 1,
-                  std::numeric_limits<int64_t>::max(), [&](int64_t limit) { arguments.limit = limit; });
+                  std::numeric_limits<int64_t>::max(),
+                  [&](int64_t limit) { arguments.limit = limit; });
   command.Flag("--csv", "Print a table for a spreadsheet", [&] { arguments.csv = true; });
-  command.Flag("--follow", "Show new events as they happen instead", [&] { arguments.follow = true; });
+  command.Flag("--follow", "Show new events as they happen instead",
+               [&] { arguments.follow = true; });
   command.Text("--cursor", "Follow from after the event that has this cursor", &arguments.cursor);
-  command.Text("--cursor-file", "Keep the place in this file, and go on from it", &arguments.cursor_file);
+  command.Text("--cursor-file", "Keep the place in this file, and go on from it",
+               &arguments.cursor_file);
   command.OneOf({"--cursor", "--cursor-file"});
 
-  const auto [replay, path] =
-      root.Add("replay", "On a restored server, repeat a log's erasures, bars and revocations", Replay);
+  const auto [replay, path] = root.Add(
+      "replay", "On a restored server, repeat a log's erasures, bars and revocations", Replay);
   replay.Text("file", "What `lintel audit --follow --json` printed", &path);
 }
 

@@ -9,16 +9,6 @@ namespace {
 
 bool IsConfined(const Token* token) { return token != nullptr && token->IsConfined(); }
 
-// Whether a face or a card could pass at some time at which it could not before.
-bool GainsAccess(const Person& before, const Person& after) {
-  const auto is_new = [&](const Photo& photo) { return before.FindPhoto(photo.sha256) == nullptr; };
-  return after.Expiry().value_or(Time::max()) > before.Expiry().value_or(Time::max()) ||
-         after.details.valid_from < before.details.valid_from ||
-         std::ranges::any_of(after.photos, is_new) ||
-         !std::ranges::includes(before.details.labels, after.details.labels) ||
-         !std::ranges::includes(before.details.cards, after.details.cards);
-}
-
 }  // namespace
 
 bool Reaches(const Token* token, const Person& person) {
@@ -53,9 +43,10 @@ absl::Status CheckChangeAllowed(const Token* token, const Person* before, const 
   if (!token->confined_labels.empty() && after.details.labels != allowed) {
     return PermissionDenied(
         "LABEL_FORBIDDEN",
-        fmt::format("The token \"{}\" can change no label, and can add a photo, a card or time only "
-                    "for somebody who has no labels but its own. Ask an enroller who is not confined.",
-                    token->name));
+        fmt::format(
+            "The token \"{}\" can change no label, and can add a photo, a card or time only "
+            "for somebody who has no labels but its own. Ask an enroller who is not confined.",
+            token->name));
   }
   if (gains && token->max_validity &&
       after.Expiry().value_or(Time::max()) > now + *token->max_validity) {

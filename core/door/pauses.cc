@@ -35,7 +35,8 @@ bool Pauses::Record(Attempt attempt, Outcome outcome) {
   std::vector<Failures>& faces = by_door_[attempt.door];
   std::erase_if(faces, [&](const Failures& failures) { return IsOver(failures, attempt.time); });
   // Most failures first, so that a face which resembles several is held to the worst.
-  std::ranges::stable_sort(faces, std::greater(), &Failures::size);
+  std::ranges::sort(faces, std::greater(),
+                    [](const Failures& f) { return std::pair(f.size(), f.back().time); });
   auto own = std::ranges::find_if(faces, same_face);
   if (own != faces.end() && IsPause(*own)) return true;
 

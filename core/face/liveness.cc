@@ -108,6 +108,7 @@ absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
 
   // All are taken first, because a network pushes the frame out of the cache.
   std::vector<cv::Mat> squares;
+  squares.reserve(views_.size());
   for (const auto& [network, context] : views_) {
     squares.push_back(Turned(SampleAround(picture, face.box, context, network->InputSize().width),
                              QuarterTurnsToUpright(face.landmarks)));

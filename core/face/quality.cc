@@ -78,7 +78,7 @@ float Resolution(const cv::Mat1f& levels) {
   double coarse = 1;
   for (int y = -kReach; y <= kReach; ++y) {
     for (int x = -kReach; x <= kReach; ++x) {
-      const cv::Vec2f wave =
+      const cv::Vec2f& wave =
           spectrum((y + kInnerFaceSide) % kInnerFaceSide, (x + kInnerFaceSide) % kInnerFaceSide);
       const double cycles = std::sqrt(x * x + y * y) / kInnerFaceSide;
       if (cycles > 0.16 && cycles < 0.24) fine += wave.dot(wave);

@@ -18,6 +18,7 @@ namespace {
 
 constexpr size_t kMaxImportEntries = 100'000;
 constexpr size_t kPeoplePerImportWrite = 100;
+constexpr size_t kMaxFilters = 64;
 constexpr size_t kMaxConfirmedSources = 256;
 
 // An entry about which there is something to do or to say.
@@ -25,11 +26,16 @@ struct ImportTask {
   const ImportEntry* entry;
   bool writes;
   ImportOutcome outcome;
+  std::optional<ImportOutcome> eventual_outcome;
 };
 
 absl::Status CheckRun(const ImportRun& run) {
   RETURN_IF_ERROR(CheckName("source", run.source));
-  RETURN_IF_ERROR(CheckRange("The number of entries", std::ssize(run.entries), 1, kMaxImportEntries));
+  RETURN_IF_ERROR(
+      CheckRange("The number of entries", std::ssize(run.entries), 1, kMaxImportEntries));
+  RETURN_IF_ERROR(CheckRange("The number of filters", std::ssize(run.filters), 0, kMaxFilters));
+  for (const std::string& filter : run.filters)
+    RETURN_IF_ERROR(CheckLength("A filter's name", filter, 0, 256));
   std::set<std::string_view> ids;
   for (const ImportEntry& entry : run.entries) {
     if (ids.insert(entry.id).second) continue;
@@ -59,15 +65,20 @@ absl::Status MarkAsConfirmed(Edit& edit, const ImportRun& run) {
 
 bool ChangesAnybody(const Gallery& gallery, const ImportTask& task) {
   const Person* person = gallery.PersonWithId(task.entry->id);
-  const auto is_new = [&](int photo) { return person->FindPhoto(*task.entry->photos[photo]) == nullptr; };
+  const auto is_new = [&](int photo) {
+    return person->FindPhoto(*task.entry->photos[photo]) == nullptr;
+  };
   return task.outcome.effect == ImportEffect::kAdded || !task.outcome.changes.empty() ||
          std::ranges::any_of(task.outcome.photos_wanted, is_new);
 }
 
-// A file that was cut off, or a filter that no longer fits, must not lock out the building. Drops the
-// expiries from `tasks` if they are too many; those that rows state go ahead if they alone are few.
+// A file that was cut off, or a filter that no longer fits, must not lock out the building. Drops
+// the expiries from `tasks` if they are too many; those that rows state go ahead if they alone are
+// few.
 absl::Status HoldBackMassExpiry(std::vector<ImportTask>& tasks, size_t members) {
-  const auto expires = [](const ImportTask& t) { return t.outcome.effect == ImportEffect::kExpired; };
+  const auto expires = [](const ImportTask& t) {
+    return t.outcome.effect == ImportEffect::kExpired;
+  };
   const auto by_row = [&](const ImportTask& t) {
     return expires(t) && t.entry->row != ImportRow::kMissing;
   };
@@ -132,23 +143,32 @@ absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, I
   gallery->people.ForEach([&](const auto& person) {
     if (planner.Owns(*gallery, *person) && !person->HasExpired(now)) ++members;
   });
-  for (const std::vector<ImportEntry>* entries : {&std::as_const(run).entries, &planner.missing()}) {
+  for (const std::vector<ImportEntry>* entries :
+       {&std::as_const(run).entries, &planner.missing()}) {
     for (const ImportEntry& entry : *entries) {
       PersonPlan plan = planner.Plan(*state, *gallery, entry, now);
       if (!plan.after && !IsWorthSaying(plan.outcome)) continue;
-      tasks.push_back({&entry, plan.after.has_value(), std::move(plan.outcome)});
+      tasks.push_back({&entry, plan.after.has_value(), std::move(plan.outcome),
+                       std::move(plan.eventual_outcome)});
     }
   }
 
   ImportSummary summary;
-  if (unconfirmed && std::ranges::any_of(tasks, [&](auto& t) { return ChangesAnybody(*gallery, t); })) {
+  if (unconfirmed &&
+      std::ranges::any_of(tasks, [&](auto& t) { return ChangesAnybody(*gallery, t); })) {
     run.dry_run = true;
     summary.problem = FailedPrecondition(
         "CONFIRMATION_NEEDED",
-        "Release 1.0 made this gallery, and did not note whom operators had barred, erased or added "
+        "Release 1.0 made this gallery, and did not note whom operators had barred, erased or "
+        "added "
         "by hand. Nothing was changed. Check the list, then run it again with --confirm.");
   } else if (!run.force) {
     summary.problem = HoldBackMassExpiry(tasks, members);
+    // If the file was cut off, so perhaps was its last row, with that person's end date.
+    std::erase_if(tasks, [&](const ImportTask& task) {
+      return !summary.problem.ok() && task.entry->may_be_cut &&
+             task.outcome.effect != ImportEffect::kExpired;
+    });
   }
 
   for (std::span rest(tasks); !rest.empty();) {
@@ -164,6 +184,7 @@ absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, I
     }
     std::vector<ImportOutcome> outcomes;
     for (ImportTask& task : batch) {
+      if (run.dry_run && task.eventual_outcome) task.outcome = *std::move(task.eventual_outcome);
       if (IsWorthSaying(task.outcome)) outcomes.push_back(std::move(task.outcome));
     }
     RETURN_IF_ERROR(report(outcomes));

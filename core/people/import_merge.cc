@@ -11,16 +11,40 @@ using Bound = std::optional<Time>;
 bool EndsSooner(Bound a, Bound b) { return a.value_or(Time::max()) < b.value_or(Time::max()); }
 bool StartsLater(Bound a, Bound b) { return a > b; }
 
-void MergeBound(const std::optional<Bound>& stated, bool (*narrower)(Bound, Bound), MergeMode mode,
-                std::optional<Bound>& said, Bound& held) {
+// One of a person's two dates.
+struct BoundField {
+  std::optional<Bound> Statement::* in_statement;
+  Bound PersonDetails::* in_details;
+  bool (*narrower)(Bound, Bound);
+};
+
+// No source can widen a date past what another has said.
+Bound WithinOtherSources(Bound wanted, const BoundField& field, const SourceEntry& own,
+                         const Person& person) {
+  for (const SourceEntry& other : person.sources) {
+    const std::optional<Bound>& limit = other.said.*field.in_statement;
+    if (&other != &own && other.listing == Listing::kListed && limit &&
+        field.narrower(*limit, wanted))
+      wanted = *limit;
+  }
+  return wanted;
+}
+
+void MergeBound(const Statement& statement, const BoundField& field, MergeMode mode,
+                SourceEntry& entry, Person& person) {
+  const std::optional<Bound>& stated = statement.*field.in_statement;
+  std::optional<Bound>& said = entry.said.*field.in_statement;
+  Bound& held = person.details.*field.in_details;
   if (!stated || stated == said) return;
-  // When HR enters a barred person's last day, that must not admit them until then.
-  const bool source_narrows = said && narrower(*stated, *said);
-  if (!narrower(held, *stated)) {
+  // A cell that has always been empty is no news. Nor may a last day that HR enters for somebody
+  // who is barred admit them until then.
+  const bool may_widen = said ? !field.narrower(*stated, *said) : stated->has_value();
+  if (!field.narrower(held, *stated)) {
     held = *stated;
-  } else if (!source_narrows) {
+  } else if (may_widen) {
     if (mode == MergeMode::kOnlyNarrowing) return;
-    held = *stated;
+    const Bound allowed = WithinOtherSources(*stated, field, entry, person);
+    if (field.narrower(held, allowed)) held = allowed;
   }
   said = stated;
 }
@@ -77,8 +101,10 @@ void MergeStatement(const Statement& stated, MergeMode mode, SourceEntry& entry,
     said.display_name = details.display_name = *stated.display_name;
   }
   MergeLabels(stated, mode, said, person);
-  MergeBound(stated.valid_from, StartsLater, mode, said.valid_from, details.valid_from);
-  MergeBound(stated.valid_until, EndsSooner, mode, said.valid_until, details.valid_until);
+  MergeBound(stated, {&Statement::valid_from, &PersonDetails::valid_from, StartsLater}, mode, entry,
+             person);
+  MergeBound(stated, {&Statement::valid_until, &PersonDetails::valid_until, EndsSooner}, mode,
+             entry, person);
   if (stated.cards) MergeCards(*stated.cards, mode, said.cards, details.cards);
 }
 

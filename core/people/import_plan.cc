@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <set>
 #include <string_view>
+#include <utility>
 
-#include "core/people/import_merge.h"
 #include "core/people/person_store.h"
 #include "core/people/search.h"
 #include "core/site/validation.h"
@@ -18,11 +18,6 @@ namespace {
 constexpr size_t kMaxSourcesPerPerson = 16;
 constexpr size_t kMaxStatedLabels = 256;
 constexpr size_t kLongestPaddedId = 12;
-
-SourceEntry& EntryOf(Person& person, const std::string& source) {
-  const auto entry = std::ranges::find(person.sources, source, &SourceEntry::source);
-  return entry != person.sources.end() ? *entry : person.sources.emplace_back(SourceEntry{source});
-}
 
 absl::Status CheckEntry(const ImportEntry& entry) {
   RETURN_IF_ERROR(CheckPersonId(entry.id));
@@ -49,12 +44,10 @@ bool WasRemoved(const Person& person, const Key& photo) {
   return std::ranges::count(person.removed_photos, photo) > 0;
 }
 
-// Whether the row's photos tie it to the face that is enrolled, or it has none that could differ.
-bool ShowsKnownFace(const ImportEntry& entry, const Person& person) {
-  return person.photos.empty() || entry.photos.empty() ||
-         std::ranges::any_of(entry.photos, [&](const std::optional<Key>& photo) {
-           return photo && (person.FindPhoto(*photo) != nullptr || WasRemoved(person, *photo));
-         });
+bool HasKnownPhoto(const ImportEntry& entry, const Person& person) {
+  return std::ranges::any_of(entry.photos, [&](const std::optional<Key>& photo) {
+    return photo && (person.FindPhoto(*photo) != nullptr || WasRemoved(person, *photo));
+  });
 }
 
 PersonPlan PlanOf(const Person& before, Person after, ImportOutcome outcome, Time now) {
@@ -142,7 +135,7 @@ PersonPlan ImportPlanner::PlanNewcomer(const State& state, const Gallery& galler
   ImportOutcome outcome{entry.id, ImportEffect::kAdded};
   Person person{.id = entry.id};
   MergeStatement(WithFreeCards(gallery, entry, person, outcome.problem), MergeMode::kEverything,
-                 EntryOf(person, run_.source), person);
+                 person.EntryOf(run_.source), person);
   if (entry.row == ImportRow::kFilteredOut || person.HasExpired(now)) {
     return {{entry.id, ImportEffect::kSkippedAsLeft}};
   }
@@ -150,48 +143,62 @@ PersonPlan ImportPlanner::PlanNewcomer(const State& state, const Gallery& galler
     return {{entry.id, ImportEffect::kSkippedAsErased}};
   }
   outcome.changes = ChangesBetween({}, person);
-  WantPhotos(gallery, entry, person, outcome);
+  WantPhotos(gallery, entry, person, /*new_ones=*/true, outcome);
   return {std::move(outcome), std::move(person)};
+}
+
+Person ImportPlanner::Merged(Person person, const Statement& stated, MergeMode mode) const {
+  // A visitor has become staff. With reception's labels, they would stay in reception's hands.
+  if (std::exchange(person.added_by_confined_token, false)) {
+    person.details.labels.clear();
+    if (stated.valid_until && mode == MergeMode::kEverything)
+      person.details.valid_until = *stated.valid_until;
+  }
+  SourceEntry& source = person.EntryOf(run_.source);
+  MergeStatement(stated, mode, source, person);
+  // A folder of everybody's photos must not readmit leavers: only a run of the kind that expired
+  // them can tell that they are back.
+  const bool can_tell = (source.listing != Listing::kAbsent || run_.sync) &&
+                        std::ranges::includes(run_.filters, source.failed_filters);
+  if (!source.expired_at || (can_tell && mode == MergeMode::kEverything)) {
+    source = {source.source, source.said};
+  }
+  return person;
 }
 
 PersonPlan ImportPlanner::PlanMember(const Gallery& gallery, const ImportEntry& entry,
                                      const Person& person, Time now) const {
   ImportOutcome outcome{entry.id};
   const Statement stated = WithFreeCards(gallery, entry, person, outcome.problem);
-  const auto merge = [&](MergeMode mode) {
-    Person merged = person;
-    merged.added_by_confined_token = false;
-    SourceEntry& source = EntryOf(merged, run_.source);
-    MergeStatement(stated, mode, source, merged);
-    // A folder of everybody's photos must not readmit leavers: only a run of the kind that expired
-    // them can tell that they are back.
-    const bool can_tell = source.listing == Listing::kAbsent ? run_.sync : run_.filtered;
-    if (!source.expired_at || (can_tell && mode == MergeMode::kEverything)) {
-      source.listing = Listing::kListed;
-      source.expired_at.reset();
-    }
-    return merged;
-  };
-  Person after = merge(MergeMode::kEverything);
-  if (after.FindSource(run_.source)->expired_at) outcome.effect = ImportEffect::kStillExpired;
-  const absl::Status doubt = Doubt(entry, person, after, now);
-  if (!after.HasExpired(now) && (doubt.ok() || ReasonOf(doubt) == "PHOTO_PENDING")) {
-    WantPhotos(gallery, entry, person, outcome);
-  }
-  if (!doubt.ok()) {
-    Person narrowed = merge(MergeMode::kOnlyNarrowing);
-    if (!ChangesBetween(narrowed, after).empty()) outcome.problem.Update(doubt);
-    after = std::move(narrowed);
-  }
-  return PlanOf(person, std::move(after), std::move(outcome), now);
+  const Person merged = Merged(person, stated, MergeMode::kEverything);
+  if (merged.FindSource(run_.source)->expired_at) outcome.effect = ImportEffect::kStillExpired;
+  const absl::Status doubt = Doubt(entry, person, merged, now);
+  const bool takes_photos =
+      !merged.HasExpired(now) && (doubt.ok() || ReasonOf(doubt) == "PHOTO_PENDING");
+  WantPhotos(gallery, entry, person, takes_photos, outcome);
+  PersonPlan whole = PlanOf(person, merged, outcome, now);
+  if (doubt.ok()) return whole;
+
+  const Person narrowed = Merged(person, stated, MergeMode::kOnlyNarrowing);
+  if (!ChangesBetween(narrowed, merged).empty()) outcome.problem.Update(doubt);
+  PersonPlan plan = PlanOf(person, narrowed, std::move(outcome), now);
+  if (!whole.outcome.photos_wanted.empty()) plan.eventual_outcome = std::move(whole.outcome);
+  return plan;
 }
 
 PersonPlan ImportPlanner::PlanLeaver(const ImportEntry& entry, const Person& person,
                                      Time now) const {
   Person after = person;
-  SourceEntry& source = EntryOf(after, run_.source);
+  SourceEntry& source = after.EntryOf(run_.source);
   const Listing listing =
       entry.row == ImportRow::kMissing ? Listing::kAbsent : Listing::kFilteredOut;
+  if (listing == Listing::kFilteredOut) {
+    for (const std::string& filter : run_.filters) {
+      source.failed_filters.erase(filter);
+      if (entry.failed_filters.empty() || entry.failed_filters.contains(filter))
+        source.failed_filters.insert(filter);
+    }
+  }
   // Only once, so that an operator can let them back in.
   if (source.listing != listing) {
     source.listing = listing;
@@ -204,14 +211,24 @@ absl::Status ImportPlanner::Doubt(const ImportEntry& entry, const Person& person
                                   const Person& merged, Time now) const {
   const std::string& name = person.details.display_name;
   const std::string& new_name = merged.details.display_name;
-  const bool known_face = ShowsKnownFace(entry, person);
-  // Enroll refuses only a face that is plainly another's. With a new name too, doubt is enough.
-  if (!known_face && !name.empty() && !new_name.empty() && FoldName(name) != FoldName(new_name)) {
+  const bool may_be_another_face = !person.photos.empty() && !HasKnownPhoto(entry, person);
+  const bool renamed = !name.empty() && !new_name.empty() && FoldName(name) != FoldName(new_name);
+  // Enroll refuses only a face that is plainly another's. With a new name too, doubt is enough. A
+  // new name alone is a marriage, unless it comes with new rights or to somebody who has left.
+  if (may_be_another_face && renamed &&
+      (!entry.photos.empty() || person.HasExpired(now) || GainsAccess(person, merged))) {
     return FailedPrecondition(
         "ID_REUSED",
-        fmt::format("{} was \"{}\", and now has another name and another photo. Give a "
-                    "newcomer a new id; for the same person, change their name by hand.",
+        fmt::format("{} was \"{}\", and now has another name and none of their photos. Give "
+                    "a newcomer a new id; for the same person, change their name by hand.",
                     entry.id, name));
+  }
+  if (entry.may_be_cut && !run_.confirm && person.HasExpired(now) && !merged.HasExpired(now)) {
+    return FailedPrecondition(
+        "CONFIRMATION_NEEDED",
+        fmt::format("The file stops in the row of {}, which would readmit them. If it was not cut "
+                    "off, end that line or confirm the run.",
+                    entry.id));
   }
   // With nothing earlier to compare the date with, the expiry may be an operator's bar.
   const SourceEntry* source = person.FindSource(run_.source);
@@ -226,7 +243,7 @@ absl::Status ImportPlanner::Doubt(const ImportEntry& entry, const Person& person
             "run or change their valid_until by hand.",
             entry.id));
   }
-  if (known_face) return absl::OkStatus();
+  if (!may_be_another_face || entry.photos.empty()) return absl::OkStatus();
   // The id may have passed to a newcomer, whose rights must not go to the face that is enrolled.
   return FailedPrecondition(
       "PHOTO_PENDING",
@@ -238,7 +255,11 @@ Statement ImportPlanner::WithFreeCards(const Gallery& gallery, const ImportEntry
                                        const Person& person, absl::Status& problem) const {
   Statement stated = entry.stated;
   if (!stated.cards) return stated;
+  const SourceEntry* source = person.FindSource(run_.source);
+  const Cards said = source != nullptr ? source->said.cards.value_or(Cards()) : Cards();
   std::erase_if(*stated.cards, [&](const std::string& card) {
+    // An operator has moved it since, and that stands.
+    if (std::ranges::binary_search(said, card)) return false;
     absl::Status taken = CheckCardIsFree(nullptr, gallery, person, card);
     const auto claims = card_claims_.find(card);
     if (claims != card_claims_.end() && claims->second > 1 &&
@@ -253,13 +274,15 @@ Statement ImportPlanner::WithFreeCards(const Gallery& gallery, const ImportEntry
 }
 
 void ImportPlanner::WantPhotos(const Gallery& gallery, const ImportEntry& entry,
-                               const Person& person, ImportOutcome& outcome) const {
+                               const Person& person, bool new_ones, ImportOutcome& outcome) const {
   std::set<Key> seen;
   for (int index = 0; index < std::ssize(entry.photos); ++index) {
     const std::optional<Key>& hash = entry.photos[index];
     if (!hash || !seen.insert(*hash).second || WasRemoved(person, *hash)) continue;
     if (const Photo* held = person.FindPhoto(*hash)) {
       if (gallery.record.upgrade && !held->upgraded) outcome.photos_wanted.push_back(index);
+    } else if (!new_ones) {
+      continue;
     } else if (photo_claims_.at(*hash) == 1) {
       outcome.photos_wanted.push_back(index);
     } else {

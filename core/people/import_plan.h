@@ -2,9 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "core/people/import_merge.h"
 #include "core/site/event_details.h"
 #include "core/site/state.h"
 
@@ -20,6 +22,8 @@ struct ImportEntry {
   ImportRow row = ImportRow::kRead;
   Statement stated;
   std::vector<std::optional<Key>> photos;  // Their hashes; nothing for one that cannot be read.
+  std::set<std::string> failed_filters;
+  bool may_be_cut = false;
 };
 
 // As ImportPeopleRequest.
@@ -28,7 +32,7 @@ struct ImportRun {
   std::string source = kDefaultSource;
   std::vector<ImportEntry> entries;
   bool sync = false;
-  bool filtered = false;
+  std::set<std::string> filters;
   bool force = false;
   bool confirm = false;
   bool dry_run = false;
@@ -58,6 +62,8 @@ struct PersonPlan {
   ImportOutcome outcome;
   // Unless there is nothing to store. Somebody new has only an id, details and a source.
   std::optional<Person> after;
+  // For a preview: the outcome once the photos that it wants have been accepted, if that differs.
+  std::optional<ImportOutcome> eventual_outcome;
 };
 
 class ImportPlanner {
@@ -81,14 +87,17 @@ class ImportPlanner {
                         Time now) const;
   PersonPlan PlanLeaver(const ImportEntry& entry, const Person& person, Time now) const;
 
+  // The person with the entry applied.
+  Person Merged(Person person, const Statement& stated, MergeMode mode) const;
   // Why the entry may only take access away. `merged` is the person with all of it applied.
   absl::Status Doubt(const ImportEntry& entry, const Person& person, const Person& merged,
                      Time now) const;
   // The entry's statement, less the cards that are somebody else's.
   Statement WithFreeCards(const Gallery& gallery, const ImportEntry& entry, const Person& person,
                           absl::Status& problem) const;
+  // Those that the person lacks if `new_ones`, and in any case those that an upgrade needs again.
   void WantPhotos(const Gallery& gallery, const ImportEntry& entry, const Person& person,
-                  ImportOutcome& outcome) const;
+                  bool new_ones, ImportOutcome& outcome) const;
 
   const ImportRun& run_;
   std::vector<ImportEntry> missing_;

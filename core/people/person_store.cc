@@ -108,7 +108,9 @@ absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record,
   if (person.Expiry() != before.Expiry()) person.expiry_set_time = edit.now;
 
   const RecordId id{person.number, RecordKind::kPerson, gallery.number};
-  const auto is_gone = [&](const Photo& photo) { return person.FindPhoto(photo.sha256) == nullptr; };
+  const auto is_gone = [&](const Photo& photo) {
+    return person.FindPhoto(photo.sha256) == nullptr;
+  };
   if (held == nullptr) {
     RETURN_IF_ERROR(CheckRoomForPerson(gallery));
     ASSIGN_OR_RETURN(person.number, edit.store.Add(id.kind, id.parent, Encode(record)));
@@ -126,14 +128,14 @@ absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record,
 absl::Status ErasePerson(Edit& edit, const Gallery& gallery, const Person& person, Action action) {
   RETURN_IF_ERROR(CheckErasureAllowed(edit.Writer(), person));
   RETURN_IF_ERROR(edit.store.Erase({person.number, RecordKind::kPerson, gallery.number}));
-  RETURN_IF_ERROR(LeaveTrace(edit, gallery, person.id));
-  return edit.Audit(action, gallery, person);
+  RETURN_IF_ERROR(LeaveTrace(edit, gallery, edit.state.TraceOf(gallery, person.id)));
+  return edit.AuditErasure(action, gallery, person);
 }
 
-absl::Status LeaveTrace(Edit& edit, const Gallery& gallery, const std::string& person_id) {
-  if (edit.state.WasErased(gallery, person_id)) return absl::OkStatus();
-  const ErasureRecord trace{edit.state.TraceOf(gallery, person_id)};
-  return edit.store.Add(RecordKind::kErasure, gallery.number, Encode(trace)).status();
+absl::Status LeaveTrace(Edit& edit, const Gallery& gallery, const Key& trace) {
+  if (gallery.erasures.Find(trace) != nullptr) return absl::OkStatus();
+  return edit.store.Add(RecordKind::kErasure, gallery.number, Encode(ErasureRecord{trace}))
+      .status();
 }
 
 }  // namespace lintel

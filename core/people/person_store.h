@@ -4,8 +4,8 @@
 
 #include "core/site/engine.h"
 
-// The one way in which a person is stored or erased, within a write. Every caller thus gets the same
-// checks, and the audit log learns what changed.
+// The one way in which a person is stored or erased, within a write. Every caller thus gets the
+// same checks, and the audit log learns what changed.
 namespace lintel {
 
 // Not stored yet.
@@ -26,6 +26,6 @@ absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record,
 
 // Leaves a trace of their id: see State::TraceOf.
 absl::Status ErasePerson(Edit& edit, const Gallery& gallery, const Person& person, Action action);
-absl::Status LeaveTrace(Edit& edit, const Gallery& gallery, const std::string& person_id);
+absl::Status LeaveTrace(Edit& edit, const Gallery& gallery, const Key& trace);
 
 }  // namespace lintel

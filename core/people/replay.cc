@@ -17,14 +17,34 @@
 namespace lintel {
 namespace {
 
+using FieldValues = std::map<std::string, std::optional<std::string>>;
+
 // Where the log leaves one person, generic subject, gallery or token.
 struct Fate {
   bool ended = false;  // Erased or revoked.
+  std::optional<Key> erasure_trace;
   std::string gallery_id, person_id;
-  std::map<std::string, std::optional<std::string>> fields;  // Each one's last value.
-  std::set<std::string> cards_gone, photos_gone;
+  // Each one's last value. A card or a photo is a field of its own, such as "cards.17".
+  FieldValues fields;
+  // The fields that an operator changed last, and what each import source had last made of any.
+  std::set<std::string> set_by_hand;
+  std::map<std::string, FieldValues> imported;
 };
 using Fates = std::map<std::string, Fate>;  // By subject ref.
+
+void NoteChanges(const LoggedEvent& event, Fate& fate) {
+  for (auto [field, from, to] : event.changes) {
+    if (field == "cards" || field == "photos")
+      field.append(1, '.').append(to.value_or(from.value_or("")));
+    fate.fields[field] = to;
+    if (event.source.empty()) {
+      fate.set_by_hand.insert(field);
+    } else {
+      fate.set_by_hand.erase(field);
+      fate.imported[event.source][field] = to;
+    }
+  }
+}
 
 Fates FatesOf(const std::vector<LoggedEvent>& events) {
   using enum Action;
@@ -32,25 +52,20 @@ Fates FatesOf(const std::vector<LoggedEvent>& events) {
   for (const LoggedEvent& event : events) {
     if (event.subject_ref.empty()) continue;
     Fate& fate = fates[event.subject_ref];
-    for (const Action end : {kDeletePerson, kEraseExpired, kDeleteGeneric, kDeleteGallery, kRevokeToken}) {
+    for (const Action end :
+         {kDeletePerson, kEraseExpired, kDeleteGeneric, kDeleteGallery, kRevokeToken}) {
       fate.ended |= event.action == end;
     }
-    if (!event.person_id.empty()) {
-      fate.gallery_id = event.gallery_id;
-      fate.person_id = event.person_id;
-    }
-    for (const auto& [field, from, to] : event.changes) {
-      if (field != "cards" && field != "photos") {
-        fate.fields[field] = to;
-        continue;
-      }
-      std::set<std::string>& gone = field == "cards" ? fate.cards_gone : fate.photos_gone;
-      if (from) gone.insert(*from);
-      if (to) gone.erase(*to);
-    }
+    if (event.erasure_trace) fate.erasure_trace = event.erasure_trace;
+    if (!event.gallery_id.empty()) fate.gallery_id = event.gallery_id;
+    if (!event.person_id.empty()) fate.person_id = event.person_id;
+    NoteChanges(event, fate);
   }
   return fates;
 }
+
+// The "lab" of "labels.lab".
+std::string ItemOf(const std::string& field) { return field.substr(field.find('.') + 1); }
 
 std::optional<Time> ParseLoggedTime(const std::optional<std::string>& text) {
   absl::Time time;
@@ -59,6 +74,32 @@ std::optional<Time> ParseLoggedTime(const std::optional<std::string>& text) {
     return std::nullopt;
   }
   return FromMicros(absl::ToUnixMicros(time));
+}
+
+void RemovePhoto(const std::string& hex, PersonRecord& record) {
+  const std::optional<Key> hash = ToKey(FromHex(hex).value_or(""));
+  Person& person = record.person;
+  if (!hash || std::ranges::count(person.removed_photos, *hash) > 0) return;
+  // One that came after the backup must be remembered as removed too.
+  if (person.FindPhoto(*hash) == nullptr) record.AddPhoto({*hash});
+  record.RemovePhoto(person.FindPhoto(*hash) - person.photos.data());
+}
+
+// What an import changed after the backup would count as news again, and so undo an operator's
+// later change. This notes that the source has said it already.
+void RememberOverridden(const Fate& fate, Person& person) {
+  for (const auto& [source, fields] : fate.imported) {
+    for (const auto& [field, value] : fields) {
+      if (!fate.set_by_hand.contains(field) || !CheckName("source", source).ok()) continue;
+      Statement& said = person.EntryOf(source).said;
+      if (field == "valid_from") said.valid_from.emplace(ParseLoggedTime(value));
+      if (field == "valid_until") said.valid_until.emplace(ParseLoggedTime(value));
+      if (field.starts_with("labels.")) said.labels[ItemOf(field)] = value;
+      if (!field.starts_with("cards.")) continue;
+      if (!said.cards) said.cards = person.details.cards;
+      SetCard(*said.cards, ItemOf(field), value.has_value());
+    }
+  }
 }
 
 void Restrict(const Fate& fate, Time now, PersonRecord& record) {
@@ -74,15 +115,15 @@ void Restrict(const Fate& fate, Time now, PersonRecord& record) {
       // The log has whole seconds.
       const Time expiry = person.Expiry().value_or(Time::max());
       if (*time < std::chrono::floor<std::chrono::seconds>(expiry)) details.valid_until = time;
-    } else if (field.starts_with("labels.")) {
-      const std::string key = field.substr(field.find('.') + 1);
-      if (LabelValue(details.labels, key) != value) SetLabel(details.labels, key, std::nullopt);
+    } else if (field.starts_with("labels.") && LabelValue(details.labels, ItemOf(field)) != value) {
+      SetLabel(details.labels, ItemOf(field), std::nullopt);
+    } else if (field.starts_with("cards.") && !value) {
+      SetCard(details.cards, ItemOf(field), false);
+    } else if (field.starts_with("photos.") && !value) {
+      RemovePhoto(ItemOf(field), record);
     }
   }
-  for (const std::string& card : fate.cards_gone) SetCard(details.cards, card, false);
-  for (size_t i = person.photos.size(); i-- > 0;) {
-    if (fate.photos_gone.contains(ToHex(AsBytes(person.photos[i].sha256)))) record.RemovePhoto(i);
-  }
+  RememberOverridden(fate, person);
 }
 
 class Replay {
@@ -129,10 +170,7 @@ class Replay {
     std::set<std::string> ids;
     for (const auto& entry : fates_) {
       const Fate& fate = entry.second;
-      if (fate.gallery_id != gallery.record.id || !CheckPersonId(fate.person_id).ok() ||
-          gallery.PersonWithId(fate.person_id) != nullptr) {
-        continue;
-      }
+      if (fate.gallery_id != gallery.record.id) continue;
       Do([&] { return ReplayLatecomer(gallery, fate, ids); });
     }
   }
@@ -142,9 +180,7 @@ class Replay {
       ++done_.people_erased;
       return ErasePerson(edit_, gallery, person, Action::kDeletePerson);
     }
-    if (fate.fields.empty() && fate.cards_gone.empty() && fate.photos_gone.empty()) {
-      return absl::OkStatus();
-    }
+    if (fate.fields.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(PersonRecord record, LoadPerson(edit_, person));
     Restrict(fate, edit_.now, record);
     if (record.person != person) ++done_.people_restricted;
@@ -153,12 +189,19 @@ class Replay {
 
   // Somebody who joined after the backup would be added again by the next import, free of any bar.
   // `added` are the ids that this has stored so far.
-  absl::Status ReplayLatecomer(const Gallery& gallery, const Fate& fate, std::set<std::string>& added) {
-    if (fate.ended) return LeaveTrace(edit_, gallery, fate.person_id);
+  absl::Status ReplayLatecomer(const Gallery& gallery, const Fate& fate,
+                               std::set<std::string>& added) {
+    if (fate.erasure_trace) return LeaveTrace(edit_, gallery, *fate.erasure_trace);
+    if (fate.ended || !CheckPersonId(fate.person_id).ok() ||
+        gallery.PersonWithId(fate.person_id) != nullptr) {
+      return absl::OkStatus();
+    }
     PersonRecord record = NewPerson(edit_, fate.person_id);
     Restrict(fate, edit_.now, record);
-    const bool barred = record.person.suspension || record.person.HasExpired(edit_.now);
-    if (!barred || !added.insert(fate.person_id).second) return absl::OkStatus();
+    const Person& person = record.person;
+    const bool worth_keeping = person.suspension || person.HasExpired(edit_.now) ||
+                               !person.sources.empty() || !person.removed_photos.empty();
+    if (!worth_keeping || !added.insert(fate.person_id).second) return absl::OkStatus();
     ++done_.people_restricted;
     return SavePerson(edit_, gallery, std::move(record), Action::kCreatePerson);
   }

@@ -14,6 +14,8 @@ struct LoggedEvent {
   Action action = Action::kIdentify;
   std::string subject_ref;
   std::string gallery_id, person_id;
+  std::string source;
+  std::optional<Key> erasure_trace;
   FieldChanges changes;
 };
 
@@ -26,8 +28,8 @@ struct Replayed {
   int64_t generic_subjects_erased = 0;
 };
 
-// In one write, takes away whatever access the events, oldest first, ended up taking away. It grants
-// nothing. Only while a restore awaits confirmation.
+// In one write, takes away whatever access the events, oldest first, ended up taking away. It
+// grants nothing. Only while a restore awaits confirmation.
 absl::StatusOr<Replayed> ReplayAuditEvents(Engine& engine, RecordNumber token,
                                            const std::vector<LoggedEvent>& events);
 

@@ -30,11 +30,10 @@ absl::Status CheckNobodyLacks(const Gallery& gallery, Time now) {
   if (progress.people_lacking == 0) return absl::OkStatus();
   const auto named =
       std::span(progress.first_lacking).first(std::min(kLackingInAnError, progress.people_lacking));
-  const std::string subjects =
-      progress.subjects_lacking.empty()
-          ? ""
-          : fmt::format(" It would also drop the generic subjects {}.",
-                        fmt::join(progress.subjects_lacking, ", "));
+  const std::string subjects = progress.subjects_lacking.empty()
+                                   ? ""
+                                   : fmt::format(" It would also drop the generic subjects {}.",
+                                                 fmt::join(progress.subjects_lacking, ", "));
   return FailedPrecondition(
       "UPGRADE_INCOMPLETE",
       fmt::format("Finishing would lock out {} of the gallery's people, such as \"{}\". Enrol or "
@@ -96,7 +95,7 @@ absl::StatusOr<UpgradeStepTaken> StepTaken(const absl::StatusOr<Receipt>& receip
 }  // namespace
 
 bool LacksUpgrade(const Person& person, Time now) {
-  return !person.photos.empty() && !person.HasExpired(now) &&
+  return !person.photos.empty() && (person.suspension || !person.HasExpired(now)) &&
          std::ranges::none_of(person.photos, &Photo::upgraded);
 }
 
@@ -128,9 +127,11 @@ absl::StatusOr<UpgradeStepTaken> BeginUpgrade(Engine& engine, const Caller& call
                                             "that first.",
                                             record.upgrade->embedder));
     }
-    if (next.recipe() == (gallery->recognizer.ok() ? gallery->recognizer->recipe() : record.recipe)) {
-      return InvalidArgument("INVALID_OPTIONS",
-                             fmt::format("The gallery uses {} already. Name another embedder.", embedder));
+    if (next.recipe() ==
+        (gallery->recognizer.ok() ? gallery->recognizer->recipe() : record.recipe)) {
+      return InvalidArgument(
+          "INVALID_OPTIONS",
+          fmt::format("The gallery uses {} already. Name another embedder.", embedder));
     }
     RETURN_IF_ERROR(next.CheckRate(record.options.max_false_accept_rate));
     record.upgrade = upgrade;

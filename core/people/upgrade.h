@@ -5,11 +5,11 @@
 
 #include "core/site/engine.h"
 
-// Moving a gallery to another embedder, in place. Photos are never stored, so the new templates come
-// from enrolling them again, while doors go on with the old.
+// Moving a gallery to another embedder, in place. Photos are never stored, so the new templates
+// come from enrolling them again, while doors go on with the old.
 namespace lintel {
 
-// Whether finishing now would take their only way in. The expired have none to lose.
+// Whether finishing now would take their only way in, or the face by which a suspension knows them.
 bool LacksUpgrade(const Person& person, Time now);
 
 struct UpgradeProgress {

@@ -108,6 +108,7 @@ void StoreSource(const SourceEntry& entry, stored::SourceEntry& out) {
     if (value) label.set_value(*value);
   }
   out.set_all_labels(said.all_labels);
+  for (const std::string& filter : entry.failed_filters) out.add_failed_filters(filter);
   if (said.valid_from) StoreBound(*said.valid_from, *out.mutable_valid_from());
   if (said.valid_until) StoreBound(*said.valid_until, *out.mutable_valid_until());
   if (said.cards) out.mutable_cards()->mutable_cards()->Add(said.cards->begin(), said.cards->end());
@@ -117,7 +118,8 @@ SourceEntry LoadSource(const stored::SourceEntry& in, RecordParser& parser) {
   SourceEntry entry{
       .source = in.source(),
       .listing = parser.InRange(in.listing(), Listing::kListed, Listing::kFilteredOut),
-      .expired_at = TimeIf(in.has_expired_at(), in.expired_at())};
+      .expired_at = TimeIf(in.has_expired_at(), in.expired_at()),
+      .failed_filters = {in.failed_filters().begin(), in.failed_filters().end()}};
   Statement& said = entry.said;
   const auto bound = [](const stored::Bound& b) { return TimeIf(b.has_time(), b.time()); };
   if (in.has_display_name()) said.display_name = in.display_name();

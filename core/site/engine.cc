@@ -92,6 +92,13 @@ absl::Status Edit::Audit(Action action, const Gallery& gallery, const Person& su
   return store.Audit(event);
 }
 
+absl::Status Edit::AuditErasure(Action action, const Gallery& gallery, const Person& erased) {
+  AuditEvent event = EventOf(*this, action, gallery.number, erased.number, erased.create_time);
+  const Key trace = state.TraceOf(gallery, erased.id);
+  SealDetails({.erasure_trace = std::string(AsBytes(trace))}, gallery.record.history_key, event);
+  return store.Audit(event);
+}
+
 Engine::Engine(std::unique_ptr<Database> database, KeyRing& keys, const ModelLibrary& models,
                Options options)
     : keys_(keys),

@@ -55,6 +55,8 @@ struct Edit {
   absl::Status Audit(Action action, const Gallery& gallery, const GenericSubject& subject);
   absl::Status Audit(Action action, const Gallery& gallery, const Person& subject,
                      const EventDetails& details = {});
+  // Their own key has gone, so the trace is sealed under the gallery's.
+  absl::Status AuditErasure(Action action, const Gallery& gallery, const Person& erased);
 };
 
 // Keeps the served state equal to what the store has committed. Thread-safe: writes run one at a

@@ -27,6 +27,7 @@ void SealDetails(const EventDetails& details, const Key& key, AuditEvent& event)
   out.set_rpc(details.rpc);
   out.set_peer(details.peer);
   out.set_unrecorded(details.unrecorded);
+  out.set_erasure_trace(details.erasure_trace);
   event.details = Seal(key, std::to_string(event.id), out.SerializeAsString());
 }
 
@@ -41,7 +42,8 @@ EventDetails OpenDetails(const AuditEvent& event, const Key& key) {
                        .refusal_reason = in.refusal_reason(),
                        .rpc = in.rpc(),
                        .peer = in.peer(),
-                       .unrecorded = in.unrecorded()};
+                       .unrecorded = in.unrecorded(),
+                       .erasure_trace = in.erasure_trace()};
   for (const stored::FieldChange& change : in.changes()) {
     details.changes.push_back({change.field(),
                                change.has_from() ? std::optional(change.from()) : std::nullopt,

@@ -32,6 +32,7 @@ struct EventDetails {
   // Of a call whose token was refused.
   std::string refusal_reason, rpc, peer;
   int64_t unrecorded = 0;
+  std::string erasure_trace;  // See State::TraceOf.
 
   bool operator==(const EventDetails&) const = default;
 };

@@ -12,7 +12,8 @@ std::optional<std::string> LabelValue(const Labels& labels, const std::string& k
 void SetLabel(Labels& labels, const std::string& key, const std::optional<std::string>& value) {
   std::erase_if(labels, [&](const auto& label) { return label.first == key; });
   if (!value) return;
-  labels.emplace(std::ranges::lower_bound(labels, key, {}, &Labels::value_type::first), key, *value);
+  labels.emplace(std::ranges::lower_bound(labels, key, {}, &Labels::value_type::first), key,
+                 *value);
 }
 
 void SetCard(Cards& cards, const std::string& card, bool held) {
@@ -52,9 +53,23 @@ const SourceEntry* Person::FindSource(const std::string& source) const {
   return entry == sources.end() ? nullptr : &*entry;
 }
 
+SourceEntry& Person::EntryOf(const std::string& source) {
+  const auto entry = std::ranges::find(sources, source, &SourceEntry::source);
+  return entry != sources.end() ? *entry : sources.emplace_back(SourceEntry{source});
+}
+
 const Photo* Person::FindPhoto(const Key& sha256) const {
   const auto photo = std::ranges::find(photos, sha256, &Photo::sha256);
   return photo == photos.end() ? nullptr : &*photo;
+}
+
+bool GainsAccess(const Person& before, const Person& after) {
+  const auto is_new = [&](const Photo& photo) { return before.FindPhoto(photo.sha256) == nullptr; };
+  return after.Expiry().value_or(Time::max()) > before.Expiry().value_or(Time::max()) ||
+         after.details.valid_from < before.details.valid_from ||
+         std::ranges::any_of(after.photos, is_new) ||
+         !std::ranges::includes(before.details.labels, after.details.labels) ||
+         !std::ranges::includes(before.details.cards, after.details.cards);
 }
 
 }  // namespace lintel

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -60,6 +61,8 @@ struct SourceEntry {
   // When the source expired them by no longer listing them. It stands apart from their own dates,
   // which therefore hold again if they come back.
   std::optional<Time> expired_at;
+  // The filters that their row has failed, and not passed since.
+  std::set<std::string> failed_filters;
 
   bool operator==(const SourceEntry&) const = default;
 };
@@ -82,7 +85,13 @@ struct Photo {
 };
 
 // Matches the API's.
-enum class PersonState { kSuspended = 1, kExpired = 2, kNotYetValid = 3, kNoPhoto = 4, kActive = 5 };
+enum class PersonState {
+  kSuspended = 1,
+  kExpired = 2,
+  kNotYetValid = 3,
+  kNoPhoto = 4,
+  kActive = 5
+};
 
 // All of a person but their templates, which only the store and the model hold.
 struct Person {
@@ -105,9 +114,14 @@ struct Person {
   PersonState StateAt(Time now) const;
   // Null if that source has never listed them.
   const SourceEntry* FindSource(const std::string& source) const;
+  // Adds one if there is none.
+  SourceEntry& EntryOf(const std::string& source);
   const Photo* FindPhoto(const Key& sha256) const;
 
   bool operator==(const Person&) const = default;
 };
+
+// Whether a face or a card could pass somewhere, or at some time, where it could not before.
+bool GainsAccess(const Person& before, const Person& after);
 
 }  // namespace lintel

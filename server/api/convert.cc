@@ -167,6 +167,7 @@ v1::AuditEvent ToProto(const State& state, const AuditEvent& event) {
   out.set_claimed_card(details.claimed_card);
   for (const FieldChange& change : details.changes) *out.add_changes() = ToProto(change);
   out.set_source(details.source);
+  out.set_erasure_trace(ToHex(details.erasure_trace));
   if (event.action == Action::kRefuseToken) {
     v1::TokenRefusal& refusal = *out.mutable_token_refusal();
     refusal.set_reason(details.refusal_reason);

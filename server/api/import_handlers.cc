@@ -13,16 +13,20 @@ static_assert(static_cast<int>(ImportEffect::kStillExpired) == v1::ImportEffect_
 absl::StatusOr<ImportEntry> EntryFrom(const v1::ImportEntry& given) {
   RETURN_IF_ERROR(CheckRange("An entry's row", given.row(), 0, v1::ImportRow_MAX));
   ImportEntry entry{given.person_id(), static_cast<ImportRow>(given.row())};
+  entry.failed_filters.insert(given.failed_filters().begin(), given.failed_filters().end());
+  entry.may_be_cut = given.may_be_cut();
   Statement& stated = entry.stated;
   if (given.has_display_name()) stated.display_name = given.display_name();
   for (const auto& [key, value] : given.labels()) stated.labels[key] = value;
   for (const std::string& key : given.absent_labels()) stated.labels[key].reset();
   stated.all_labels = given.all_labels();
   if (const v1::ImportedTime& cell = given.valid_from(); given.has_valid_from()) {
-    ASSIGN_OR_RETURN(stated.valid_from.emplace(), FromProto("valid_from", cell.has_time(), cell.time()));
+    ASSIGN_OR_RETURN(stated.valid_from.emplace(),
+                     FromProto("valid_from", cell.has_time(), cell.time()));
   }
   if (const v1::ImportedTime& cell = given.valid_until(); given.has_valid_until()) {
-    ASSIGN_OR_RETURN(stated.valid_until.emplace(), FromProto("valid_until", cell.has_time(), cell.time()));
+    ASSIGN_OR_RETURN(stated.valid_until.emplace(),
+                     FromProto("valid_until", cell.has_time(), cell.time()));
   }
   if (given.has_cards()) stated.cards = FromProto(given.cards().cards());
   for (const std::string& hash : given.photo_sha256s()) {
@@ -52,8 +56,12 @@ v1::ImportOutcome OutcomeToProto(const ImportOutcome& outcome) {
 }
 
 LoggedEvent LoggedEventFrom(const v1::AuditEvent& event) {
-  LoggedEvent logged{static_cast<Action>(event.action()), event.subject_ref(), event.gallery_id(),
-                     event.person_id()};
+  LoggedEvent logged{static_cast<Action>(event.action()),
+                     event.subject_ref(),
+                     event.gallery_id(),
+                     event.person_id(),
+                     event.source(),
+                     ToKey(FromHex(event.erasure_trace()).value_or(""))};
   for (const v1::FieldChange& change : event.changes()) {
     logged.changes.push_back({change.field(),
                               change.has_from() ? std::optional(change.from()) : std::nullopt,
@@ -68,7 +76,7 @@ absl::Status ImportPeople(RequestCall& call, const v1::ImportPeopleRequest& requ
   ImportRun run{.gallery_id = request.gallery_id(),
                 .source = request.source().empty() ? kDefaultSource : request.source(),
                 .sync = request.sync(),
-                .filtered = request.filtered(),
+                .filters = {request.filters().begin(), request.filters().end()},
                 .force = request.force(),
                 .confirm = request.confirm(),
                 .dry_run = request.dry_run()};
@@ -77,14 +85,17 @@ absl::Status ImportPeople(RequestCall& call, const v1::ImportPeopleRequest& requ
   }
   const auto report = [&](const std::vector<ImportOutcome>& outcomes) {
     v1::ImportPeopleResponse response;
-    for (const ImportOutcome& outcome : outcomes) *response.add_outcomes() = OutcomeToProto(outcome);
+    for (const ImportOutcome& outcome : outcomes)
+      *response.add_outcomes() = OutcomeToProto(outcome);
     return call.Send(response);
   };
-  ASSIGN_OR_RETURN(const ImportSummary summary,
-                   lintel::ImportPeople(call.engine(), call.token()->number, std::move(run), report));
+  ASSIGN_OR_RETURN(
+      const ImportSummary summary,
+      lintel::ImportPeople(call.engine(), call.token()->number, std::move(run), report));
   v1::ImportPeopleResponse last;
   last.mutable_summary()->set_revision(summary.revision);
-  if (!summary.problem.ok()) *last.mutable_summary()->mutable_problem() = ProblemToProto(summary.problem);
+  if (!summary.problem.ok())
+    *last.mutable_summary()->mutable_problem() = ProblemToProto(summary.problem);
   return call.Send(last);
 }
 

@@ -143,7 +143,7 @@ TEST_F(RosterTest, ARowMustPassEveryColumnsFilter) {
   }
   const Roster roster =
       testing::Must(Sheet("id,Status,Left,Site,until\na, ACTIVE,,x,\nb,On "
-                          "leave,,,\nc,Gone,,,soon\nd,Active,2020,,\ne,Active,,Closed,\nf,,,,\n"));
+                          "leave,,,\nc,Gone,,,soon\nd,Active,2020,,\ne,Active,,Closed.,\nf,,,,\n"));
   EXPECT_THAT(People(roster), ElementsAre("a", "b"));
   EXPECT_THAT(roster.failures, IsEmpty());
   EXPECT_EQ(roster.entries.at(2).stated.row(), v1::IMPORT_ROW_FILTERED_OUT);

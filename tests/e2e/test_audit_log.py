@@ -163,3 +163,43 @@ def test_a_restored_server_replays_what_the_log_took_away(site, desk, new_server
     assert lintel.json("import", "staff.csv")["skipped"] == [ANN] and not admitted(
         restored.admin, "a"
     )
+
+
+@sqlite_only
+def test_the_import_after_a_replay_undoes_nothing(site, desk, new_server):
+    def night(lintel, *rows):
+        (desk.folder / "staff.csv").write_text(
+            "\n".join(["id,photo,labels,cards,until", *rows, ""])
+        )
+        lintel("import", "staff.csv", "--sync")
+
+    night(desk, "a,a.pgm,,,2080-12-31", "b,b.pgm,,,")
+    desk("backup", "site.backup")
+    rows = [
+        "a,a.pgm,,,2090-12-31",
+        "b,b.pgm,lab=yes;site=n,7,",
+        "c,c.pgm,lab=yes,,",
+        "d,d.pgm,,,",
+        "e,e.pgm,,,",
+    ]
+    night(desk, *rows)
+    desk("person", "update", "a", "--valid-until", "now")
+    desk("person", "update", "b", "--remove-label", "lab", "--remove-card", "7")
+    desk("person", "update", "c", "--remove-label", "lab")
+    desk("person", "delete-photo", "d", desk.person("d")["photos"][0]["sha256"])
+    desk("person", "delete", "e")
+    # Read only now, the log names nobody for the erasure.
+    (desk.folder / "audit.jsonl").write_text(desk("--json", "audit").stdout)
+
+    restored = new_server("--key-file", site.data_dir / "master.key")
+    assert restored.run("restore", desk.folder / "site.backup").returncode == 0
+    lintel = Lintel(restored.start(), desk.folder, "site")
+    lintel("replay", "audit.jsonl")
+    lintel("confirm-restore")
+    night(lintel, *rows)
+
+    def rights(server):
+        people = everyone(server.admin).items()
+        return {key: (p.state, dict(p.labels), list(p.cards)) for key, p in people}
+
+    assert rights(restored) == rights(site)

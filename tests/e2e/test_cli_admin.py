@@ -167,7 +167,7 @@ def test_tokens_and_the_audit_log(lintel, crop, tmp_path):
 
     assert events("--door", "front", "--since", "1h", "--decision", "no-match") == [event_id]
     assert events("--event", event_id) == [event_id]
-    assert len(events("--person", "a", "--gallery", "g")) == 2
+    assert len(events("--person", "a", "--gallery", "g")) == 1
     assert events("--until", "2001-01-01") == events("--since", "2999-01-01") == []
     lintel("token", "revoke", "front")
     assert lintel.json("identify", crop, *door, code=2)["error"]["code"] == "UNAUTHENTICATED"

@@ -25,7 +25,7 @@ def lintel(server, new_gallery, tmp_path):
 
 
 def sheet(lintel, *rows, header=HEADER):
-    (lintel.folder / "staff/list.csv").write_text("\r\n".join([header, *rows]), "utf-8-sig")
+    (lintel.folder / "staff/list.csv").write_text("\r\n".join([header, *rows, ""]), "utf-8-sig")
     return "staff/list.csv"
 
 

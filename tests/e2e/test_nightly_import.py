@@ -17,8 +17,8 @@ SHEETS = PHOTOS.parent / "sheets"
 def night(desk):
     """Imports these rows with --sync, and gives the report."""
 
-    def run(*rows, header="id,photo,labels,until", flags=(), code=0, file="staff.csv"):
-        (desk.folder / file).write_text("\n".join([header, *rows]))
+    def run(*rows, header="id,photo,labels,until", flags=(), code=0, file="staff.csv", end="\n"):
+        (desk.folder / file).write_text("\n".join([header, *rows]) + end)
         return desk.json("import", file, "--sync", *flags, code=code)
 
     return run
@@ -79,6 +79,11 @@ def test_a_filter_expires_members_and_adds_no_leaver(site, night):
     assert let_in(site) == "a" and not {"c", "h"} & set(everyone(site.admin))
     assert statuses(a="Active", b="Active")["readmitted"] == ["b"]
 
+    statuses(a="Active", b="Terminated")
+    another_filter = ["--where", "Site=n", "--ignore-other-columns"]
+    night("a,Active,n", "b,Terminated,n", header="id,Status,Site", flags=another_filter)
+    assert let_in(site) == "a"
+
 
 @sqlite_only
 def test_a_cut_file_locks_out_nobody_and_a_bad_row_holds_up_nobody(night):
@@ -91,6 +96,58 @@ def test_a_cut_file_locks_out_nobody_and_a_bad_row_holds_up_nobody(night):
     assert report["expired"] == ["101", "399"]
     assert failures(report) == [("staff.csv:2", "BAD_DATE"), ("staff.csv:3", "BAD_ROW")]
     assert len(night(*rows[:169], flags=["--force"])["expired"]) == 130
+
+
+@sqlite_only
+def test_a_file_that_is_cut_within_a_leavers_row_admits_nobody(site, night):
+    rows = [f"{number},,,2090-12-31" for number in range(10)]
+    night("a,a.pgm,,", *rows)
+    night("a,a.pgm,,2020-01-01", *rows)
+    report = night(*rows, "a,a.pgm,,", end="", code=2)
+    assert failures(report) == [("staff.csv:12", "CONFIRMATION_NEEDED")]
+    night("b,b.pgm,,", end="", code=2)
+    assert let_in(site) == ""
+    assert night(*rows, "b,b.pgm,,", end="")["enrolled"] == ["b"]
+
+
+@sqlite_only
+def test_a_leavers_id_does_not_come_back_as_a_newcomer_who_has_no_photo_yet(site, night):
+    header = "id,name,photo,labels"
+    night("a,Leaver,a.pgm,", "b,Before,b.pgm,", header=header)
+    night("b,Married,,", header=header)
+    report = night("a,Newcomer,,", "b,Another,,lab=yes", header=header, code=2)
+    assert [reason for _, reason in failures(report)] == ["ID_REUSED"] * 2
+    b = everyone(site.admin)["b"]
+    assert (let_in(site), b.display_name, dict(b.labels)) == ("b", "Married", {})
+
+
+@sqlite_only
+def test_a_preview_shows_what_a_new_photo_will_bring(desk, night):
+    night("a,a.pgm,,")
+    night("a,a.pgm,,2020-01-01")
+    (desk.folder / "new.pgm").write_bytes(crop("a", 1))
+    preview = night("a,new.pgm,lab=yes,", flags=["--dry-run"])
+    assert preview["readmitted"] == ["a"]
+    assert night("a,new.pgm,lab=yes,") == preview | {"dry_run": False}
+
+
+@sqlite_only
+def test_a_source_does_not_lift_anothers_date_with_an_empty_cell_or_a_later_one(desk, night):
+    desk("person", "add", "b", "--valid-until", "2080-12-31")
+    night("a,,,2080-12-31")
+    for until in ("", "2090-12-31"):
+        night(f"a,,,{until}", "b,,,", flags=["--source", "club"])
+        assert [desk.person(p)["valid_until"][:4] for p in "ab"] == ["2080"] * 2
+
+
+@sqlite_only
+def test_a_card_that_the_desk_has_moved_stays_moved(desk, night):
+    night("a,17", header="id,card")
+    desk("person", "update", "a", "--remove-card", "17")
+    desk("person", "add", "b", "--card", "17")
+    night("a,17", header="id,card")
+    desk("person", "delete", "b")
+    assert night("a,17", header="id,card")["unchanged"] == 1
 
 
 @sqlite_only
@@ -111,6 +168,8 @@ def test_reception_cannot_wait_under_a_newcomers_id(site, night):
     report = night("1042,,lab=yes,", code=2)
     assert failures(report) == [("staff.csv:2", "CONFIRMATION_NEEDED")]
     assert admitted(site.admin, "h", required_labels={"lab": "yes"}) == ""
+    night("1042,yes", header="id,label:lab", flags=["--confirm"])
+    assert admitted(site.admin, "h", required_labels={"lab": "yes"}) and not everyone(reception)
 
 
 @sqlite_only

@@ -153,7 +153,7 @@ def test_a_kill_halfway_through_leaves_postgresql_in_format_1(models, released, 
 @pytest.mark.slow
 def test_its_first_import_lists_what_it_would_do_and_asks(models, released, tmp_path):
     lintel = Lintel(released.start(), tmp_path)
-    (tmp_path / "staff.csv").write_text("id,until\n0002,\n0004,\n0008,\nerased-by-hand,")
+    (tmp_path / "staff.csv").write_text("id,until\n0002,\n0004,\n0008,2090-12-31\nerased-by-hand,")
     report = lintel.json("import", "staff.csv", "--sync", code=2)
     assert (report["error"]["reason"], report["dry_run"]) == ("CONFIRMATION_NEEDED", True)
     assert [report[key] for key in ("without_photo", "readmitted", "expired")] == [

@@ -78,6 +78,13 @@ def test_cancelling_keeps_the_old_and_forcing_keeps_the_people(server, lintel):
 
     lintel(*upgrade, "--embedder", "espressif-mbf")
     lintel("enroll", "a", "staff/a.jpg")
+    for leaver in "bc":
+        lintel("person", "update", leaver, "--valid-until", "now")
+    lintel("person", "suspend", "c")
+    assert lintel.json("gallery", "get")["gallery"]["upgrade"]["lacking_person_ids"] == ["c"]
+    lintel("person", "resume", "c")
+    for leaver in "bc":
+        lintel("person", "update", leaver, "--clear", "valid-until")
     assert lintel.json(*upgrade, "--finish", "--force")["people_without_photo"] == "2"
     assert at_the_door(server, lintel) == "a----"
     lintel("import", "staff")

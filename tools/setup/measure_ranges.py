@@ -45,7 +45,7 @@ def main() -> None:
 
     extremes = []
     for picture in (face_crops if manifest["role"] == "embedder" else scenes)(convention["side"]):
-        planes = np.stack([picture.getchannel(name) for name in convention["channels"]])
+        planes = np.stack([np.asarray(picture.getchannel(name)) for name in convention["channels"]])
         values = (planes[np.newaxis].astype(np.float32) - convention["mean"]) / convention[
             "deviation"
         ]

@@ -50,6 +50,14 @@ std::string HeaderKey(const std::string& header) {
   return key;
 }
 
+// "Terminated." as "terminated".
+std::string FilterValue(const std::string& text) {
+  std::string value = Fold(text);
+  if (value.size() > 1 && value.ends_with('.')) value.pop_back();
+  absl::RemoveExtraAsciiWhitespace(&value);
+  return value;
+}
+
 bool HasWord(const char* words, const std::string& word) {
   return absl::StrContains(absl::StrCat(" ", words, " "), " " + word + " ");
 }
@@ -126,15 +134,18 @@ absl::Status ColumnChoices::Filter(const std::string& condition) {
   }
   const bool negated = condition[equals - 1] == '!';
   const std::string header = condition.substr(0, negated ? equals - 1 : equals);
-  auto filter = std::ranges::find_if(
-      filters, [&](const RowFilter& other) { return HeaderKey(other.header) == HeaderKey(header); });
+  auto filter = std::ranges::find_if(filters, [&](const RowFilter& other) {
+    return HeaderKey(other.header) == HeaderKey(header);
+  });
   if (filter == filters.end()) filter = filters.insert(filter, {header});
-  (negated ? filter->none_of : filter->any_of).push_back(Fold(condition.substr(equals + 1)));
+  (negated ? filter->none_of : filter->any_of).push_back(FilterValue(condition.substr(equals + 1)));
   return absl::OkStatus();
 }
 
+std::string RowFilter::Name() const { return HeaderKey(header); }
+
 bool RowFilter::Passes(const std::string& cell) const {
-  const std::string folded = Fold(cell);
+  const std::string folded = FilterValue(cell);
   return std::ranges::count(none_of, folded) == 0 &&
          (any_of.empty() || std::ranges::count(any_of, folded) > 0);
 }
@@ -144,7 +155,8 @@ bool IsHeader(const std::vector<std::string>& cells, const ColumnChoices& choice
   bool other = false;
   for (const std::string& cell : cells) {
     const Meaning meaning = MeaningOf(cell, choices);
-    (meaning.field == Field::kId ? id : other) |= meaning.field || meaning.label || meaning.filter != nullptr;
+    (meaning.field == Field::kId ? id : other) |=
+        meaning.field || meaning.label || meaning.filter != nullptr;
   }
   return id && other;
 }

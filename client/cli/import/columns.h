@@ -8,13 +8,25 @@
 
 namespace lintel::cli {
 
-enum class Field { kId, kPhoto, kName, kFirstName, kLastName, kLabels, kCards, kValidFrom, kValidUntil };
+enum class Field {
+  kId,
+  kPhoto,
+  kName,
+  kFirstName,
+  kLastName,
+  kLabels,
+  kCards,
+  kValidFrom,
+  kValidUntil
+};
 
 // What a row's cell must hold, or must not, whatever the case.
 struct RowFilter {
   std::string header;
   std::vector<std::string> any_of = {}, none_of = {};  // Folded.
 
+  // The same however the header was spelt.
+  std::string Name() const;
   bool Passes(const std::string& cell) const;
 };
 

@@ -19,17 +19,20 @@ namespace {
 absl::Status BadRow(const std::string& message) { return InvalidArgument("BAD_ROW", message); }
 
 absl::Status CheckNotRounded(const std::string& number) {
-  if (!absl::StrContains(number, "E+") || number.find_first_not_of("0123456789.,E+") != std::string::npos) {
+  if (!absl::StrContains(number, "E+") ||
+      number.find_first_not_of("0123456789.,E+") != std::string::npos) {
     return absl::OkStatus();
   }
   return BadRow(fmt::format(
-      "The spreadsheet has rounded a number to {}. Format that column as text, and enter it again.", number));
+      "The spreadsheet has rounded a number to {}. Format that column as text, and enter it again.",
+      number));
 }
 
 // Databases write their first or last possible day where there is none.
 bool MeansNoDate(const std::string& text) {
-  static const std::regex none(R"(|-|n/a|none|null|(\w{1,3}\W){0,2}(0000|0001|1753|1899|1900|9999)(\D.*|\d{4})?)",
-                               std::regex::icase);
+  static const std::regex none(
+      R"(|-|n/a|none|null|(\w{1,3}\W){0,2}(0000|0001|1753|1899|1900|9999)(\D.*|\d{4})?)",
+      std::regex::icase);
   constexpr size_t kLongestDate = 64;
   return text.size() <= kLongestDate && std::regex_match(text, none);
 }
@@ -48,8 +51,8 @@ absl::StatusOr<RosterEntry> EntryReader::Read(RowsOfId rows) {
   RosterEntry entry;
   v1::ImportEntry& stated = entry.stated;
   ASSIGN_OR_RETURN(*stated.mutable_person_id(), Id(rows));
-  ASSIGN_OR_RETURN(const bool passes, PassesFilters(rows));
-  if (!passes) {
+  RETURN_IF_ERROR(ApplyFilters(rows, stated));
+  if (!stated.failed_filters().empty()) {
     stated.set_row(v1::IMPORT_ROW_FILTERED_OUT);
     return entry;
   }
@@ -62,6 +65,7 @@ absl::StatusOr<RosterEntry> EntryReader::Read(RowsOfId rows) {
   RETURN_IF_ERROR(ReadLabels(rows, stated));
   RETURN_IF_ERROR(ReadCards(rows, stated));
   RETURN_IF_ERROR(ReadDates(rows, stated));
+  stated.set_may_be_cut(MayBeCut(*rows.back()));
   return entry;
 }
 
@@ -82,15 +86,26 @@ std::optional<RosterEntry> EntryReader::Salvage(RowsOfId rows) const {
   return entry;
 }
 
-absl::StatusOr<bool> EntryReader::PassesFilters(RowsOfId rows) const {
+// A row that fails one filter is a leaver's, whatever its other cells hold.
+absl::Status EntryReader::ApplyFilters(RowsOfId rows, v1::ImportEntry& stated) const {
   absl::Status fault;
   for (const auto& [column, filter] : columns_.filters) {
     const absl::StatusOr<std::string> cell = Cell(rows, column);
-    if (cell.ok() && !filter.Passes(*cell)) return false;
+    if (cell.ok() && !filter.Passes(*cell)) stated.add_failed_filters(filter.Name());
     fault.Update(cell.status());
   }
-  RETURN_IF_ERROR(fault);
-  return true;
+  return stated.failed_filters().empty() ? fault : absl::OkStatus();
+}
+
+// Whether a leaver's row, cut off within its last cell, would look like this.
+bool EntryReader::MayBeCut(const TableRow& row) const {
+  if (!row.is_unended) return false;
+  const size_t last = row.cells.size() - 1;
+  const auto filter = columns_.filters.find(last);
+  if (filter != columns_.filters.end())
+    return row.cells[last].empty() || filter->second.any_of.empty();
+  const auto end = columns_.fields.find(Field::kValidUntil);
+  return end != columns_.fields.end() && end->second == last && row.cells[last].empty();
 }
 
 // A cut or shifted row would lose its end date.
@@ -185,7 +200,8 @@ absl::Status EntryReader::ReadCards(RowsOfId rows, v1::ImportEntry& stated) cons
   if (!list) return absl::OkStatus();
   RETURN_IF_ERROR(CheckNotRounded(*list));
   v1::ImportedCards& cards = *stated.mutable_cards();
-  for (const auto& card : absl::StrSplit(*list, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace())) {
+  for (const auto& card :
+       absl::StrSplit(*list, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace())) {
     cards.add_cards(Tidy({card.data(), card.size()}));
   }
   return absl::OkStatus();
@@ -211,8 +227,10 @@ absl::StatusOr<v1::ImportedTime> EntryReader::Date(RowsOfId rows, Field field) c
   ASSIGN_OR_RETURN(const absl::Time time,
                    ParseDate(*text, end ? DayEdge::kEnd : DayEdge::kStart, order_));
   if (end && time < absl::UnixEpoch() + absl::Hours(48)) {
-    return InvalidArgument("BAD_DATE", fmt::format("\"{}\" looks like a stand-in for no date. Leave "
-                                                   "the cell empty, or give the real last day.", *text));
+    return InvalidArgument("BAD_DATE",
+                           fmt::format("\"{}\" looks like a stand-in for no date. Leave "
+                                       "the cell empty, or give the real last day.",
+                                       *text));
   }
   cell.mutable_time()->set_seconds(absl::ToUnixSeconds(time));
   return cell;

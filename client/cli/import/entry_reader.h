@@ -35,7 +35,8 @@ class EntryReader {
   absl::StatusOr<std::optional<std::string>> Cell(RowsOfId rows, Field field) const;
   absl::StatusOr<std::string> Id(RowsOfId rows) const;
   absl::StatusOr<std::optional<std::string>> Name(RowsOfId rows) const;
-  absl::StatusOr<bool> PassesFilters(RowsOfId rows) const;
+  absl::Status ApplyFilters(RowsOfId rows, v1::ImportEntry& stated) const;
+  bool MayBeCut(const TableRow& row) const;
   absl::Status ReadLabels(RowsOfId rows, v1::ImportEntry& stated) const;
   absl::Status ReadCards(RowsOfId rows, v1::ImportEntry& stated) const;
   absl::Status ReadDates(RowsOfId rows, v1::ImportEntry& stated) const;

@@ -59,7 +59,8 @@ Outcome RunImport(const Session& session, ImportArguments& arguments) {
     Note("These columns are not read: " + absl::StrJoin(roster->ignored_columns, ", ") + ".");
   }
   v1::ImportPeopleRequest& request = arguments.request;
-  request.set_filtered(!arguments.sheet.columns.filters.empty());
+  for (const RowFilter& filter : arguments.sheet.columns.filters)
+    request.add_filters(filter.Name());
   while (true) {
     ImportReport report;
     if (!roster->entries.empty()) {
@@ -67,7 +68,9 @@ Outcome RunImport(const Session& session, ImportArguments& arguments) {
     }
     if (isatty(STDERR_FILENO) != 0) std::fputs("\r\033[K", stderr);
     const Exit exit = ShowImportReport(session, *roster, report);
-    if (ReasonOf(report.unfinished) != "CONFIRMATION_NEEDED" || request.dry_run() || !OperatorConfirms(session)) return exit;
+    if (ReasonOf(report.unfinished) != "CONFIRMATION_NEEDED" || request.dry_run() ||
+        !OperatorConfirms(session))
+      return exit;
     request.set_confirm(true);
   }
 }
@@ -75,22 +78,29 @@ Outcome RunImport(const Session& session, ImportArguments& arguments) {
 }  // namespace
 
 void AddImportCommand(const Command& root) {
-  const auto [command, arguments] =
-      root.Add("import", "Apply what has changed in a folder or a spreadsheet of people", RunImport);
+  const auto [command, arguments] = root.Add(
+      "import", "Apply what has changed in a folder or a spreadsheet of people", RunImport);
   v1::ImportPeopleRequest& request = arguments.request;
   SheetOptions& sheet = arguments.sheet;
-  command.Text("input",
-               "A folder of <person>.jpg or <person>/<photo>, or a CSV or .xlsx file with columns id, "
-               "photo, name, labels, cards, valid_from, valid_until",
-               &arguments.input);
-  command.Text("--source", "Whose list this is, if a gallery has several. Default: default", request.mutable_source());
+  command.Text(
+      "input",
+      "A folder of <person>.jpg or <person>/<photo>, or a CSV or .xlsx file with columns id, "
+      "photo, name, labels, cards, valid_from, valid_until",
+      &arguments.input);
+  command.Text("--source", "Whose list this is, if a gallery has several. Default: default",
+               request.mutable_source());
   command.Flag("--dry-run", "Show what would change", [&] { request.set_dry_run(true); });
-  command.Flag("--sync", "Expire this source's people who are not listed, and readmit those who are back",
+  command.Flag("--sync",
+               "Expire this source's people who are not listed, and readmit those who are back",
                [&] { request.set_sync(true); });
-  command.Flag("--force", "Go on although unusually many would expire", [&] { request.set_force(true); });
-  command.Flag("--confirm", "Agree to what a run listed for confirmation", [&] { request.set_confirm(true); });
-  command.Integer("--jobs", "Uploads at a time. Default: 4", 1, 64, [&](int jobs) { arguments.jobs = jobs; });
-  command.Values("--where", "HEADER=VALUE", "Rows that fail this are leavers; also HEADER!=VALUE; may be repeated",
+  command.Flag("--force", "Go on although unusually many would expire",
+               [&] { request.set_force(true); });
+  command.Flag("--confirm", "Agree to what a run listed for confirmation",
+               [&] { request.set_confirm(true); });
+  command.Integer("--jobs", "Uploads at a time. Default: 4", 1, 64,
+                  [&](int jobs) { arguments.jobs = jobs; });
+  command.Values("--where", "HEADER=VALUE",
+                 "Rows that fail this are leavers; also HEADER!=VALUE; may be repeated",
                  [&](const std::string& condition) { return sheet.columns.Filter(condition); });
   command.Values("--column", "FIELD=HEADER", "Say what a column holds; may be repeated",
                  [&](const std::string& choice) { return sheet.columns.Choose(choice); });

@@ -31,7 +31,8 @@ absl::StatusOr<std::string> ReadListedPhoto(const std::filesystem::path& photo) 
   return ReadPhoto(photo);
 }
 
-Failure PhotoFailure(const RosterEntry& entry, const std::filesystem::path& photo, absl::Status error) {
+Failure PhotoFailure(const RosterEntry& entry, const std::filesystem::path& photo,
+                     absl::Status error) {
   const bool in_folder = photo.string().starts_with(entry.where);
   return {in_folder ? photo.string() : fmt::format("{} ({})", entry.where, photo.string()),
           std::move(error), /*of_photo=*/true};
@@ -46,7 +47,8 @@ bool IsAboutOnePhoto(const absl::Status& error) {
 }
 
 absl::Status StatusOf(const v1::ImportProblem& problem) {
-  return problem.reason().empty() ? absl::OkStatus() : FailedPrecondition(problem.reason(), problem.message());
+  return problem.reason().empty() ? absl::OkStatus()
+                                  : FailedPrecondition(problem.reason(), problem.message());
 }
 
 class Importer {
@@ -76,10 +78,7 @@ class Importer {
       status = SendList();
     }
     if (!status.ok()) report_.unfinished = status;
-    for (size_t i = 0; i < report_.people.size(); ++i) {
-      PersonReport& person = report_.people[i];
-      if (!(report_.dry_run && awaited_photo(person))) Settle(i, person);
-    }
+    for (size_t i = 0; i < report_.people.size(); ++i) Settle(i, report_.people[i]);
     return std::move(report_);
   }
 
@@ -111,8 +110,8 @@ class Importer {
         person.outcome.clear_problem();
         person.outcome.clear_photos_wanted();
       }
-      absl::Status status =
-          session_.client.ImportPeople(request_, [&](const auto& response) { return Receive(response); });
+      absl::Status status = session_.client.ImportPeople(
+          request_, [&](const auto& response) { return Receive(response); });
       if (!absl::IsUnavailable(status) || absl::Now() >= give_up) return status;
     }
   }
@@ -131,7 +130,8 @@ class Importer {
         lock.lock();
         stop.Update(status);
         ++done;
-        if (!report_.people[index].outcome.photos_wanted().empty()) progress(done, roster_.entries.size());
+        if (!report_.people[index].outcome.photos_wanted().empty())
+          progress(done, roster_.entries.size());
       }
     };
     std::vector<std::future<void>> workers(jobs);
@@ -173,14 +173,16 @@ class Importer {
     const v1::ImportOutcome& outcome = person.outcome;
     const v1::ImportEffect effect = outcome.effect();
     // Nobody keeps the photos of people who have gone.
-    if (effect == v1::IMPORT_EFFECT_SKIPPED_AS_LEFT || effect == v1::IMPORT_EFFECT_SKIPPED_AS_ERASED) {
+    if (effect == v1::IMPORT_EFFECT_SKIPPED_AS_LEFT ||
+        effect == v1::IMPORT_EFFECT_SKIPPED_AS_ERASED) {
       person.failures.clear();
     }
     if (!outcome.has_problem()) return;
     const std::string& reason = outcome.problem().reason();
-    person.failures.push_back({index < roster_.entries.size() ? roster_.entries[index].where : outcome.person_id(),
-                               StatusOf(outcome.problem()),
-                               /*of_photo=*/reason == "SHARED_PHOTO" || reason == "PHOTO_PENDING"});
+    person.failures.push_back(
+        {index < roster_.entries.size() ? roster_.entries[index].where : outcome.person_id(),
+         StatusOf(outcome.problem()),
+         /*of_photo=*/reason == "SHARED_PHOTO" || reason == "PHOTO_PENDING"});
   }
 
   const Session session_;

@@ -16,7 +16,8 @@ namespace {
 // ="007" is how exports keep a spreadsheet from dropping the zeros.
 std::string CellText(std::string_view raw) {
   std::string text = Tidy(raw);
-  const bool is_formula = text.size() >= 3 && text.starts_with("=\"") && text.find('"', 2) == text.size() - 1;
+  const bool is_formula =
+      text.size() >= 3 && text.starts_with("=\"") && text.find('"', 2) == text.size() - 1;
   return is_formula ? Tidy(text.substr(2, text.size() - 3)) : text;
 }
 
@@ -28,7 +29,8 @@ struct Splitter {
   static void EndCell(void* bytes, size_t size, void* self) {
     auto& splitter = *static_cast<Splitter*>(self);
     if (++splitter.cells > kMaxTableCells) return;
-    splitter.row.cells.push_back(size == 0 ? "" : CellText({static_cast<const char*>(bytes), size}));
+    splitter.row.cells.push_back(size == 0 ? ""
+                                           : CellText({static_cast<const char*>(bytes), size}));
   }
 
   static void EndRow(int /*terminator*/, void* self) {
@@ -42,9 +44,10 @@ struct Splitter {
 }  // namespace
 
 absl::Status TooManyCells() {
-  return InvalidArgument("SHEET_TOO_LARGE",
-                         fmt::format("It has over {} cells. Drop the columns that Lintel does not read.",
-                                     kMaxTableCells));
+  return InvalidArgument(
+      "SHEET_TOO_LARGE",
+      fmt::format("It has over {} cells. Drop the columns that Lintel does not read.",
+                  kMaxTableCells));
 }
 
 Table SplitTable(std::string_view text, char separator, size_t max_rows) {
@@ -63,9 +66,10 @@ Table SplitTable(std::string_view text, char separator, size_t max_rows) {
     return std::move(splitter.table);
   };
   const auto bad_quote = [&] {
-    return stop(InvalidArgument("BAD_QUOTE", fmt::format("Line {} has a stray or unclosed quote. Put the whole "
-                                         "cell in quotes, and double those inside it.",
-                                         splitter.row.line)));
+    return stop(InvalidArgument("BAD_QUOTE",
+                                fmt::format("Line {} has a stray or unclosed quote. Put the whole "
+                                            "cell in quotes, and double those inside it.",
+                                            splitter.row.line)));
   };
   // Fed a line at a time, because libcsv does not count them.
   for (int line = 1; !text.empty(); ++line) {
@@ -82,6 +86,7 @@ Table SplitTable(std::string_view text, char separator, size_t max_rows) {
     text.remove_prefix(length);
   }
   csv_set_opts(&parser, kStrict);
+  splitter.row.is_unended = true;
   if (csv_fini(&parser, Splitter::EndCell, Splitter::EndRow, &splitter) != 0) return bad_quote();
   return std::move(splitter.table);
 }

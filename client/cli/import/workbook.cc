@@ -26,16 +26,18 @@ constexpr size_t kLongestNumberFormat = 255;
 constexpr double kLastSerialDay = 2'958'466;  // The end of the year 9999.
 
 absl::Status BadWorkbook(std::string_view cause) {
-  return InvalidArgument("BAD_WORKBOOK",
-                         fmt::format("This is no whole .xlsx workbook: {}. Save it again as .xlsx or "
-                                     "as \"CSV UTF-8\", or unpack it if it is an archive.", cause));
+  return InvalidArgument(
+      "BAD_WORKBOOK", fmt::format("This is no whole .xlsx workbook: {}. Save it again as .xlsx or "
+                                  "as \"CSV UTF-8\", or unpack it if it is an archive.",
+                                  cause));
 }
 
 // Some programs write <x:row> for <row>.
 struct PrefixRemover : pugi::xml_tree_walker {
   bool for_each(pugi::xml_node& node) override {
     const std::string name = node.name();
-    if (const size_t colon = name.find(':'); colon != std::string::npos) node.set_name(&name[colon + 1]);
+    if (const size_t colon = name.find(':'); colon != std::string::npos)
+      node.set_name(&name[colon + 1]);
     return true;
   }
 };
@@ -66,7 +68,8 @@ class Package {
     std::string xml(about.size + 1, '\0');
     pugi::xml_document document;
     if (!file || std::cmp_not_equal(zip_fread(file.get(), xml.data(), xml.size()), about.size) ||
-        !document.load_buffer(xml.data(), about.size, pugi::parse_default | pugi::parse_ws_pcdata_single)) {
+        !document.load_buffer(xml.data(), about.size,
+                              pugi::parse_default | pugi::parse_ws_pcdata_single)) {
       return BadWorkbook(name + " is damaged");
     }
     PrefixRemover remover;
@@ -101,10 +104,11 @@ std::vector<NumberFormat> NumberFormats(pugi::xml_node styles) {
   std::vector<NumberFormat> formats;
   for (const pugi::xml_node style : styles.child("cellXfs").children("xf")) {
     const int id = style.attribute("numFmtId").as_int();
-    const std::string code =
-        std::regex_replace(absl::AsciiStrToLower(codes[id].substr(0, kLongestNumberFormat)), literal, "");
+    const std::string code = std::regex_replace(
+        absl::AsciiStrToLower(codes[id].substr(0, kLongestNumberFormat)), literal, "");
     // These have no code in the file: ECMA-376 part 1, 18.8.30.
-    const bool built_in_date = (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58);
+    const bool built_in_date =
+        (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58);
     formats.push_back({built_in_date || code.find_first_of("yd") != std::string::npos,
                        code.find_first_not_of('0') == std::string::npos ? code.size() : 0});
   }
@@ -118,7 +122,7 @@ struct CellReader {
   absl::CivilSecond day_zero{1899, 12, 30};
 
   std::string Number(double value, NumberFormat format) const {
-    if (!format.is_date || !(value >= 0 && value < kLastSerialDay)) {
+    if (!format.is_date || !std::isfinite(value) || value < 0 || value >= kLastSerialDay) {
       // Past 15 digits a spreadsheet has rounded it, and the exponent shows that.
       return fmt::format("{:0{}.15G}", value, std::max<size_t>(format.least_digits, 1));
     }
@@ -169,7 +173,8 @@ absl::StatusOr<std::vector<TableRow>> RowsOf(pugi::xml_node data, const CellRead
       std::string text = Tidy(reader.Text(cell));
       if (text.empty()) continue;
       // Many cells can refer to one long text.
-      if (column >= kMaxColumns || (text_bytes += text.size()) > kMaxUnpackedBytes) return TooManyCells();
+      text_bytes += text.size();
+      if (column >= kMaxColumns || text_bytes > kMaxUnpackedBytes) return TooManyCells();
       row.cells.resize(std::max(row.cells.size(), next));
       row.cells[column] = std::move(text);
     }
@@ -189,7 +194,8 @@ absl::StatusOr<std::vector<Worksheet>> ReadWorkbook(std::string_view bytes) {
   ASSIGN_OR_RETURN(const pugi::xml_document links, package.Read("xl/_rels/workbook.xml.rels"));
   const pugi::xml_node workbook = index.child("workbook");
   CellReader reader;
-  if (workbook.child("workbookPr").attribute("date1904").as_bool()) reader.day_zero = absl::CivilSecond(1904, 1, 1);
+  if (workbook.child("workbookPr").attribute("date1904").as_bool())
+    reader.day_zero = absl::CivilSecond(1904, 1, 1);
   std::map<std::string, std::string> parts;  // By the id of their link.
   for (const pugi::xml_node link : links.child("Relationships").children("Relationship")) {
     const std::string target = link.attribute("Target").value();
@@ -198,7 +204,8 @@ absl::StatusOr<std::vector<Worksheet>> ReadWorkbook(std::string_view bytes) {
     if (type.ends_with("/worksheet")) parts[link.attribute("Id").value()] = part;
     if (!type.ends_with("/sharedStrings") && !type.ends_with("/styles")) continue;
     ASSIGN_OR_RETURN(const pugi::xml_document shared, package.Read(part));
-    for (const pugi::xml_node text : shared.child("sst").children("si")) reader.strings.push_back(RichText(text));
+    for (const pugi::xml_node text : shared.child("sst").children("si"))
+      reader.strings.push_back(RichText(text));
     if (type.ends_with("/styles")) reader.formats = NumberFormats(shared.child("styleSheet"));
   }
 
@@ -206,7 +213,9 @@ absl::StatusOr<std::vector<Worksheet>> ReadWorkbook(std::string_view bytes) {
   for (const pugi::xml_node sheet : workbook.child("sheets").children("sheet")) {
     const auto is_link = [](pugi::xml_attribute a) { return absl::EndsWith(a.name(), ":id"); };
     const auto part = parts.find(sheet.find_attribute(is_link).value());
-    if (part == parts.end() || sheet.attribute("state").as_string("visible") != std::string("visible")) continue;
+    if (part == parts.end() ||
+        sheet.attribute("state").as_string("visible") != std::string("visible"))
+      continue;
     ASSIGN_OR_RETURN(const pugi::xml_document cells, package.Read(part->second));
     ASSIGN_OR_RETURN(auto rows, RowsOf(cells.child("worksheet").child("sheetData"), reader));
     if (!rows.empty()) sheets.push_back({sheet.attribute("name").value(), std::move(rows)});

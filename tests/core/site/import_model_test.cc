@@ -131,7 +131,7 @@ class Building {
   void RunImport() {
     ImportRun run{.gallery_id = Site::kGallery,
                   .sync = true,
-                  .filtered = true,
+                  .filters = {"status"},
                   .force = true,
                   .confirm = true};
     for (int person = 0; person < kStaff; ++person) {
@@ -170,10 +170,10 @@ class Building {
     rights.dropped = false;
     rights.listing = 0;
     const std::optional<StaffRow> last = std::exchange(rights.last_read, row);
-    const bool ends_sooner = last && end(row.until) < end(last->until);
+    const bool only_narrows = last ? end(row.until) < end(last->until) : !row.until;
     if (!last || last->lab != row.lab) rights.lab = row.lab;
     if ((!last || last->until != row.until) &&
-        !(ends_sooner && end(rights.until) < end(row.until))) {
+        !(only_narrows && end(rights.until) < end(row.until))) {
       rights.until = row.until;
     }
     const bool removed = rights.removed_photos.contains(row.photo);

@@ -31,7 +31,7 @@ TEST(Records, APersonComesBackWhole) {
                    .suspension = Suspension{"", Time()},
                    .expiry_set_time = time,
                    .removed_photos = {RandomKey()},
-                   .sources = {{"hr", said, Listing::kFilteredOut, time}, {"silent"}},
+                   .sources = {{"hr", said, Listing::kFilteredOut, time, {"status"}}, {"silent"}},
                    .history_key = RandomKey(),
                    .added_by_confined_token = true};
   for (int photo = 0; photo < 2; ++photo) record.AddPhoto({RandomKey(), time});

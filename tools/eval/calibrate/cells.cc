@@ -1,6 +1,7 @@
 #include "tools/eval/calibrate/cells.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
@@ -59,7 +60,8 @@ class GallerySpace {
 struct Cast {
   Samples enrolled;
   std::vector<Samples> generic;
-  std::vector<std::pair<const Sample*, RecordNumber>> members;  // With 0 if they could not be enrolled.
+  std::vector<std::pair<const Sample*, RecordNumber>>
+      members;  // With 0 if they could not be enrolled.
   Samples strangers;
 };
 
@@ -70,7 +72,11 @@ Cast DrawCast(const Cell& cell, Shuffler& shuffler) {
     for (const Sample& sample : own) people.back().push_back(&sample);
   }
   people = shuffler.Sample(std::move(people));
-  std::ranges::stable_partition(people, [](const Samples& own) { return own.size() > 1; });
+  // Those with a photo to spare come first.
+  std::array<std::vector<Samples>, 2> by_spare;
+  for (Samples& own : people) by_spare.at(own.size() > 1 ? 1 : 0).push_back(std::move(own));
+  people = std::move(by_spare[1]);
+  people.insert(people.end(), by_spare[0].begin(), by_spare[0].end());
 
   Cast cast;
   size_t generic_images = 0;
