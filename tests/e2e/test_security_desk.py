@@ -69,6 +69,7 @@ def test_a_conditional_write_fails_once_the_person_has_changed(site, desk):
     assert site.admin.GetPerson(**SITE, person_id=ANN).person == everyone(site.restart().admin)[ANN]
 
 
+@pytest.mark.slow  # libfaketime cannot be loaded into a sanitized program.
 @sqlite_only
 def test_now_and_today_are_the_servers(site, desk):
     site.env["TZ"] = "Asia/Tokyo"
@@ -77,7 +78,6 @@ def test_now_and_today_are_the_servers(site, desk):
         "LD_PRELOAD": faketime_library(),
         "FAKETIME": "+1d",
         "DONT_FAKE_MONOTONIC": "1",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
     }
     before = site.admin.GetServerInfo().time.seconds
     for person, until in zip(RESIDENTS, ("now", "8h", "today"), strict=False):
