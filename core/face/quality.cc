@@ -153,7 +153,7 @@ float Texture(const cv::Mat1f& levels, const cv::Mat& fine, double shadow) {
     if (levels(i) > shadow && levels(i) < kWhite) skin.push_back(detail(i));
   }
   if (skin.size() < levels.total() / 8) return 1;
-  constexpr float kLostInRounding = 0.04F;  // It is most of a dim face's texture.
+  constexpr float kLostInRounding = 0.06F;  // It is most of a dim face's texture.
   return (Quantile(skin, 0.5) + kLostInRounding) /
          (Quantile(detail.reshape(1, 1), 0.9) + kLostInRounding);
 }
