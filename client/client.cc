@@ -175,7 +175,8 @@ absl::StatusOr<v1::VerifyResponse> Client::Verify(v1::VerifyRequest request) con
   return Unary(*connection_, connection_->faces(), &Faces::Verify, request);
 }
 
-absl::StatusOr<v1::CreatePersonResponse> Client::CreatePerson(v1::CreatePersonRequest request) const {
+absl::StatusOr<v1::CreatePersonResponse> Client::CreatePerson(
+    v1::CreatePersonRequest request) const {
   return Unary(*connection_, connection_->faces(), &Faces::CreatePerson, request);
 }
 
@@ -192,11 +193,13 @@ absl::StatusOr<v1::UpdatePersonResponse> Client::UpdatePerson(
   return Unary(*connection_, connection_->faces(), &Faces::UpdatePerson, request);
 }
 
-absl::StatusOr<v1::SuspendPersonResponse> Client::SuspendPerson(v1::SuspendPersonRequest request) const {
+absl::StatusOr<v1::SuspendPersonResponse> Client::SuspendPerson(
+    v1::SuspendPersonRequest request) const {
   return Unary(*connection_, connection_->faces(), &Faces::SuspendPerson, request);
 }
 
-absl::StatusOr<v1::ResumePersonResponse> Client::ResumePerson(v1::ResumePersonRequest request) const {
+absl::StatusOr<v1::ResumePersonResponse> Client::ResumePerson(
+    v1::ResumePersonRequest request) const {
   return Unary(*connection_, connection_->faces(), &Faces::ResumePerson, request);
 }
 
@@ -265,7 +268,8 @@ absl::StatusOr<v1::ListAuditEventsResponse> Client::ListAuditEvents(
   return Unary(*connection_, connection_->admin(), &Admin::ListAuditEvents, request);
 }
 
-absl::StatusOr<v1::ReplayAuditEventsResponse> Client::ReplayAuditEvents(v1::ReplayAuditEventsRequest request) const {
+absl::StatusOr<v1::ReplayAuditEventsResponse> Client::ReplayAuditEvents(
+    v1::ReplayAuditEventsRequest request) const {
   return Unary(*connection_, connection_->admin(), &Admin::ReplayAuditEvents, request);
 }
 

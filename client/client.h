@@ -78,13 +78,15 @@ class Client {
   absl::StatusOr<v1::ListGalleriesResponse> ListGalleries(v1::ListGalleriesRequest request) const;
   absl::StatusOr<v1::UpdateGalleryResponse> UpdateGallery(v1::UpdateGalleryRequest request) const;
   absl::StatusOr<v1::DeleteGalleryResponse> DeleteGallery(v1::DeleteGalleryRequest request) const;
-  absl::StatusOr<v1::UpgradeGalleryResponse> UpgradeGallery(v1::UpgradeGalleryRequest request) const;
+  absl::StatusOr<v1::UpgradeGalleryResponse> UpgradeGallery(
+      v1::UpgradeGalleryRequest request) const;
   absl::StatusOr<v1::CreateTokenResponse> CreateToken(v1::CreateTokenRequest request) const;
   absl::StatusOr<v1::ListTokensResponse> ListTokens(v1::ListTokensRequest request) const;
   absl::StatusOr<v1::RevokeTokenResponse> RevokeToken(v1::RevokeTokenRequest request) const;
   absl::StatusOr<v1::ListAuditEventsResponse> ListAuditEvents(
       v1::ListAuditEventsRequest request) const;
-  absl::StatusOr<v1::ReplayAuditEventsResponse> ReplayAuditEvents(v1::ReplayAuditEventsRequest request) const;
+  absl::StatusOr<v1::ReplayAuditEventsResponse> ReplayAuditEvents(
+      v1::ReplayAuditEventsRequest request) const;
   absl::StatusOr<v1::ConfirmRestoreResponse> ConfirmRestore(
       v1::ConfirmRestoreRequest request) const;
   absl::StatusOr<v1::RotateKeyResponse> RotateKey(v1::RotateKeyRequest request) const;

@@ -13,8 +13,8 @@
 #include <array>
 #include <climits>
 
-#include "server/runtime/log.h"
 #include "server/grpc/services.h"
+#include "server/runtime/log.h"
 
 namespace lintel {
 namespace {

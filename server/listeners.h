@@ -6,10 +6,10 @@
 #include <memory>
 #include <optional>
 
-#include "server/runtime/certificates.h"
-#include "server/options.h"
 #include "server/api/runtime.h"
 #include "server/http/status_port.h"
+#include "server/options.h"
+#include "server/runtime/certificates.h"
 
 namespace lintel {
 

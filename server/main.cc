@@ -7,8 +7,8 @@
 #include <iostream>
 
 #include "core/base/error.h"
-#include "server/runtime/log.h"
 #include "server/options.h"
+#include "server/runtime/log.h"
 #include "server/serve.h"
 
 namespace lintel {

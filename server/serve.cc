@@ -7,13 +7,13 @@
 #include <array>
 #include <csignal>
 
-#include "core/base/files.h"
-#include "core/site/data_folder.h"
-#include "core/people/galleries.h"
-#include "core/people/erasure.h"
 #include "core/access/tokens.h"
-#include "server/runtime/chores.h"
+#include "core/base/files.h"
+#include "core/people/erasure.h"
+#include "core/people/galleries.h"
+#include "core/site/data_folder.h"
 #include "server/listeners.h"
+#include "server/runtime/chores.h"
 
 namespace lintel {
 namespace {
@@ -61,7 +61,8 @@ std::array<std::jthread, 3> StartServerChores(Runtime& runtime, const Listeners&
     absl::Status status = engine.Follow();
     // Only a fresh start can drop writes from memory, or follow the store to another format.
     const std::string reason = ReasonOf(status);
-    if (reason == "STORE_WENT_BACK" || reason == "STORE_TOO_NEW" || reason == "STORE_TOO_OLD") kill(getpid(), SIGTERM);
+    if (reason == "STORE_WENT_BACK" || reason == "STORE_TOO_NEW" || reason == "STORE_TOO_OLD")
+      kill(getpid(), SIGTERM);
     runtime.streams.EndUnauthorized(engine);
     return status;
   };
@@ -134,7 +135,8 @@ absl::Status Restore(const ServerOptions& options) {
   ASSIGN_OR_RETURN(const BackupInfo info, folder.Restore(options.backup_file, keys));
   fmt::print(
       "Restored the backup of {} (revision {}).\n"
-      "Start the server, which writes a new {}. It admits nobody until you have repeated the erasures, "
+      "Start the server, which writes a new {}. It admits nobody until you have repeated the "
+      "erasures, "
       "bars and revocations since then, by hand or with `lintel replay`, and run "
       "`lintel confirm-restore`.\n",
       FormatTime(info.time), info.revision, folder.admin_token_file().string());

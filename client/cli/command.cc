@@ -128,7 +128,8 @@ void Command::Time(const char* name, const char* help, DayEdge edge,
     // An operator's clock may be wrong, and it is the server's that opens doors.
     chosen->relative_times.emplace_back([=](const v1::GetServerInfoResponse& server) {
       if (length.ok()) {
-        *field() = ToTimestamp(FromTimestamp(server.time()) + (tense == Tense::kPast ? -*length : *length));
+        *field() = ToTimestamp(FromTimestamp(server.time()) +
+                               (tense == Tense::kPast ? -*length : *length));
       } else {
         *field() = edge == DayEdge::kStart ? server.day_start_time() : server.day_end_time();
       }

@@ -149,7 +149,8 @@ void AddDoorCommands(const Command& root) {
     const auto [command, arguments] =
         root.Add("verify", "Say whether a photo shows this person", Verify);
     command.Text("person", "Their id", arguments.request.mutable_person_id());
-    command.Flag("--card", "`person` is the number of their card", [&] { arguments.by_card = true; });
+    command.Flag("--card", "`person` is the number of their card",
+                 [&] { arguments.by_card = true; });
     AddPhotoOptions(command, arguments);
   }
   {

@@ -57,19 +57,22 @@ Outcome DeleteGallery(const Session& session, v1::DeleteGalleryRequest& request)
 
 Outcome UpgradeGallery(const Session& session, v1::UpgradeGalleryRequest& request) {
   if (request.step_case() == v1::UpgradeGalleryRequest::STEP_NOT_SET) {
-    return InvalidArgument("USAGE", "Give --embedder NAME to begin, and later --finish or --cancel.");
+    return InvalidArgument("USAGE",
+                           "Give --embedder NAME to begin, and later --finish or --cancel.");
   }
   const std::string id = Printable(request.gallery_id());
   return session.Conclude(session.client.UpgradeGallery(request), [&](const auto& reply) {
     if (request.has_embedder()) {
       return fmt::format(
           "Upgrading {0} to {1}. Doors go on as before. Import or enrol everybody's photos again;\n"
-          "`lintel gallery get {0}` shows who is left. Then run `lintel gallery upgrade {0} --finish`.",
+          "`lintel gallery get {0}` shows who is left. Then run `lintel gallery upgrade {0} "
+          "--finish`.",
           id, Printable(request.embedder()));
     }
-    std::string text = request.finish()
-                           ? fmt::format("Upgraded {}, and erased the old templates.", id)
-                           : fmt::format("Cancelled the upgrade of {}, and erased the new templates.", id);
+    std::string text =
+        request.finish()
+            ? fmt::format("Upgraded {}, and erased the old templates.", id)
+            : fmt::format("Cancelled the upgrade of {}, and erased the new templates.", id);
     if (reply.people_without_photo() > 0) {
       text += fmt::format("\n{} left with no photo: see `lintel person list`.",
                           Count(reply.people_without_photo(), "person is", "people are"));
@@ -143,10 +146,12 @@ void AddUpgradeCommand(const Command& galleries) {
                   request.set_embedder(name);
                   return absl::OkStatus();
                 });
-  command.Flag("--finish", "Switch doors to the new templates, and erase the old", [&] { request.set_finish(true); });
+  command.Flag("--finish", "Switch doors to the new templates, and erase the old",
+               [&] { request.set_finish(true); });
   command.Flag("--cancel", "Erase the new templates", [&] { request.set_cancel(true); });
   command.OneOf({"--embedder", "--finish", "--cancel"});
-  command.Flag("--force", "Finish although people would be locked out", [&] { request.set_force(true); });
+  command.Flag("--force", "Finish although people would be locked out",
+               [&] { request.set_force(true); });
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ Outcome Perform(Globals globals, const Invocation& chosen) {
   if (!chosen.relative_times.empty()) {
     ASSIGN_OR_RETURN(const v1::GetServerInfoResponse server, client.GetServerInfo({}));
     if (!server.has_time()) {
-      return FailedPrecondition("SERVER_TOO_OLD", "This server does not tell its time. Upgrade it, or give a date.");
+      return FailedPrecondition("SERVER_TOO_OLD",
+                                "This server does not tell its time. Upgrade it, or give a date.");
     }
     for (const auto& fill_in : chosen.relative_times) fill_in(server);
   }

@@ -52,7 +52,8 @@ void AddTokenCommands(const Command& root) {
     command.Text("name", "For a door, its name in the audit log", token.mutable_name());
     command.Choice("--role", "What it may call; required", v1::Role_descriptor(),
                    [&](int role) { token.set_role(static_cast<v1::Role>(role)); });
-    command.Texts("--gallery", "ID", "Reach only this gallery; may be repeated", token.mutable_gallery_ids());
+    command.Texts("--gallery", "ID", "Reach only this gallery; may be repeated",
+                  token.mutable_gallery_ids());
     command.Time("--expires", "Work through this day or until this time; also today or 30d",
                  DayEdge::kEnd, [&] { return token.mutable_expire_time(); });
     command.Labels("--confine", "Enrollers: reach only people with this label, and give no other",

@@ -91,7 +91,8 @@ EventText TextOf(const State& state, const AuditEvent& event) {
   const Person* claimed = gallery.PersonNumbered(event.claimed);
   // A decision's details are about the claim.
   const Person* owner = event.decision == Decision::kNone ? subject : claimed;
-  text.details = OpenDetails(event, owner != nullptr ? owner->history_key : gallery.record.history_key);
+  text.details =
+      OpenDetails(event, owner != nullptr ? owner->history_key : gallery.record.history_key);
   text.gallery = gallery.record.id;
   if (subject != nullptr) {
     text.person = subject->id;

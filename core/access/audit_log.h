@@ -46,7 +46,8 @@ std::string SubjectRef(const AuditEvent& event);
 
 // A place in the log: just after `event`.
 std::string CursorAfter(const AuditEvent& event);
-// The last event before a cursor, or with none the log's newest. Its sequence is 0 if there is none.
+// The last event before a cursor, or with none the log's newest. Its sequence is 0 if there is
+// none.
 absl::StatusOr<AuditEvent> EventBeforeCursor(Database& database, const std::string& cursor);
 
 }  // namespace lintel

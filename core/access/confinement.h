@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/site/records.h"
 
-// What a confined enroller, such as reception, may do to people. Any other token passes every check,
-// and so does a null one, which is the server itself. All failures are PERMISSION_DENIED.
+// What a confined enroller, such as reception, may do to people. Any other token passes every
+// check, and so does a null one, which is the server itself. All failures are PERMISSION_DENIED.
 namespace lintel {
 
 bool Reaches(const Token* token, const Person& person);

@@ -63,9 +63,9 @@ absl::Status ReplaceAdmin(Edit& edit, const std::filesystem::path& file) {
 bool HasWorkingAdminBesides(const State& state, RecordNumber other) {
   bool found = false;
   state.tokens.ForEach([&](const auto& token) {
-    found = found || (token->number != other && token->role == Role::kAdmin &&
-                      token->gallery_ids.empty() && !token->expire_time &&
-state.CheckToken(token->number, Time()).ok());
+    found = found ||
+            (token->number != other && token->role == Role::kAdmin && token->gallery_ids.empty() &&
+             !token->expire_time && state.CheckToken(token->number, Time()).ok());
   });
   return found;
 }
@@ -73,7 +73,7 @@ state.CheckToken(token->number, Time()).ok());
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Token>> FindToken(const State& state,
-                                                          std::string_view secret) {
+                                                       std::string_view secret) {
   const Key hash = Sha256(secret);
   // Only the first half finds the token, so that timing tells nothing about the rest.
   const RecordNumber* number = state.token_numbers_by_hash.Find(HashPrefix(hash));
@@ -134,9 +134,10 @@ absl::StatusOr<int64_t> RevokeToken(Engine& engine, const Caller& caller, const 
                       fmt::format("There is no live token \"{}\". ListTokens shows them.", name));
     }
     if (!HasWorkingAdminBesides(edit.state, *number)) {
-      return FailedPrecondition("LAST_ADMIN_TOKEN",
-                                "This is the last admin token that neither is bound to galleries nor "
-                                "expires. Create another one first.");
+      return FailedPrecondition(
+          "LAST_ADMIN_TOKEN",
+          "This is the last admin token that neither is bound to galleries nor "
+          "expires. Create another one first.");
     }
     return RevokeToken(edit, **edit.state.tokens.Find(*number));
   }));

@@ -33,8 +33,9 @@ class ApproachTracker {
   std::optional<Approach> Abandon();
   Approach Conclude(Probe probe, Refusal refusal);
 
-  std::vector<Template> templates_;  // Of the approach's face; kept after the decision to know it by.
-  std::vector<Template> newcomer_;     // Of another face, in the latest frames.
+  std::vector<Template>
+      templates_;  // Of the approach's face; kept after the decision to know it by.
+  std::vector<Template> newcomer_;  // Of another face, in the latest frames.
   std::optional<Probe> last_face_;  // Until the approach is judged.
   bool last_was_usable_ = false;
   int faceless_frames_ = 0;

@@ -8,8 +8,8 @@
 
 #include "core/access/audit_log.h"
 #include "core/door/refusals.h"
-#include "core/site/validation.h"
 #include "core/model/decision.h"
+#include "core/site/validation.h"
 
 namespace lintel {
 namespace {
@@ -30,15 +30,17 @@ Refusal CheckPermission(const Person& person, const DoorRequest& door, Time now)
 
 void RecordClaim(const State& state, const Gallery& gallery, const DoorRequest& door,
                  AuditEvent& event) {
-  const RecordNumber* number = door.claimed_card.empty() ? gallery.person_numbers.Find(door.claimed_id)
-                                                         : gallery.card_holders.Find(door.claimed_card);
+  const RecordNumber* number = door.claimed_card.empty()
+                                   ? gallery.person_numbers.Find(door.claimed_id)
+                                   : gallery.card_holders.Find(door.claimed_card);
   event.claimed = number != nullptr ? *number : kNobody;
   const Person* claimed = gallery.PersonNumbered(event.claimed);
   EventDetails details{.claimed_card = door.claimed_card};
   if (claimed == nullptr && !state.WasErased(gallery, door.claimed_id)) {
     details.claimed_id = door.claimed_id;
   }
-  SealDetails(details, claimed != nullptr ? claimed->history_key : gallery.record.history_key, event);
+  SealDetails(details, claimed != nullptr ? claimed->history_key : gallery.record.history_key,
+              event);
 }
 
 // Sets the event's refusal, and the best person's figures.
@@ -124,7 +126,8 @@ absl::Status CheckDoorRequest(const State& state, const DoorRequest& door) {
     return is_door ? CheckPersonId(door.claimed_id) : gallery->FindPerson(door.claimed_id).status();
   }
   if (!door.claimed_id.empty()) {
-    return InvalidArgument("INVALID_FIELD", "Verify takes a person_id or a card. Give one of them.");
+    return InvalidArgument("INVALID_FIELD",
+                           "Verify takes a person_id or a card. Give one of them.");
   }
   RETURN_IF_ERROR(CheckCard(door.claimed_card));
   if (is_door || gallery->card_holders.Find(door.claimed_card) != nullptr) return absl::OkStatus();
@@ -134,13 +137,14 @@ absl::Status CheckDoorRequest(const State& state, const DoorRequest& door) {
                               door.claimed_card));
 }
 
-absl::StatusOr<Probe> ReadProbe(const State& state, const DoorRequest& door, const ImageSource& image) {
+absl::StatusOr<Probe> ReadProbe(const State& state, const DoorRequest& door,
+                                const ImageSource& image) {
   Probe probe;
   ASSIGN_OR_RETURN(probe.gallery, state.FindServingGallery(door.gallery_id));
   const bool required = probe.gallery->record.options.liveness_required;
   const bool check = required && !door.token->liveness_exempt;
   ASSIGN_OR_RETURN(probe.reading, probe.gallery->recognizer->reader().Read(
-                                         image, check ? Purpose::kLiveProbe : Purpose::kProbe));
+                                      image, check ? Purpose::kLiveProbe : Purpose::kProbe));
   if (!check) {
     probe.liveness = required ? LivenessCheck::kExempt : LivenessCheck::kOff;
   } else if (!probe.reading.liveness_checked) {
@@ -151,7 +155,8 @@ absl::StatusOr<Probe> ReadProbe(const State& state, const DoorRequest& door, con
   return probe;
 }
 
-absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest& door, const Probe& probe, std::span<const Template> templates) {
+absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest& door,
+                              const Probe& probe, std::span<const Template> templates) {
   RETURN_IF_ERROR(engine.CheckFresh());
   const std::shared_ptr<const State> state = engine.state();
   RETURN_IF_ERROR(state->CheckConfirmed());
@@ -177,7 +182,8 @@ absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest&
   if (event.refusal == Refusal::kNone) {
     Search(gallery, door, templates, probe.reading.degradation, event, verdict);
   }
-  if (door.token->role == Role::kDoor && !upgraded_since && IsPaused(pauses, gallery, probe.reading, event)) {
+  if (door.token->role == Role::kDoor && !upgraded_since &&
+      IsPaused(pauses, gallery, probe.reading, event)) {
     event.refusal = Refusal::kPaused;
     verdict.person = nullptr;
     // The door must not learn which of its tries would have passed.

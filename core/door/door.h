@@ -16,7 +16,7 @@ struct DoorRequest {
   std::shared_ptr<const Token> token;
   Action action = Action::kIdentify;
   std::string gallery_id;
-  Labels required_labels;  // Beside the token's.
+  Labels required_labels;                // Beside the token's.
   std::string claimed_id, claimed_card;  // One of them, for Action::kVerify.
   size_t max_candidates = 0;
 };
@@ -47,12 +47,13 @@ struct Verdict {
 // Checks the request alone, so that a bad one is refused before any work.
 absl::Status CheckDoorRequest(const State& state, const DoorRequest& door);
 
-absl::StatusOr<Probe> ReadProbe(const State& state, const DoorRequest& door, const ImageSource& image);
+absl::StatusOr<Probe> ReadProbe(const State& state, const DoorRequest& door,
+                                const ImageSource& image);
 
-// Decides against the newest state, so that a deletion during ReadProbe counts, and queues the audit
-// event. If `probe` has a refusal, that is the verdict and nobody is searched; otherwise the
+// Decides against the newest state, so that a deletion during ReadProbe counts, and queues the
+// audit event. If `probe` has a refusal, that is the verdict and nobody is searched; otherwise the
 // search is for `templates`.
-absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest& door, const Probe& probe,
-                              std::span<const Template> templates);
+absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest& door,
+                              const Probe& probe, std::span<const Template> templates);
 
 }  // namespace lintel

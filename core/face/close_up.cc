@@ -79,7 +79,7 @@ Face Mirrored(Face face) {
 }
 
 absl::StatusOr<Probe> LookWithMirror(const Network& yunet, const cv::Mat& bgr,
-                                        const Similarity& view) {
+                                     const Similarity& view) {
   cv::Mat canvas = CloseUpCanvas(bgr, view);
   ASSIGN_OR_RETURN(const Face direct, FaceInMiddle(yunet, canvas));
   if (direct.score == 0) return Probe{};

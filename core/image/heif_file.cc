@@ -87,7 +87,8 @@ class HeifParser {
       HeifItem& item = heif_.items[reader.RecordNumber(id_bytes)];
       const bool in_idat = version > 0 && (reader.RecordNumber(2) & 15) == 1;
       reader.Bytes(2);  // Which file. No other is ever opened.
-      const std::string_view from_base = Slice(in_idat ? idat : file_, reader.RecordNumber(base_bytes));
+      const std::string_view from_base =
+          Slice(in_idat ? idat : file_, reader.RecordNumber(base_bytes));
       size_t total = 0;
       item.extents.clear();
       for (uint64_t extents = reader.RecordNumber(2); extents > 0 && More(reader); --extents) {
@@ -115,7 +116,8 @@ class HeifParser {
         HeifItem& item = heif_.items[reader.RecordNumber(id_bytes)];
         for (uint64_t count = reader.RecordNumber(1); count > 0 && More(reader); --count) {
           // Counts from 1, under a flag in the top bit.
-          const size_t index = wide ? reader.RecordNumber(2) & 0x7FFF : reader.RecordNumber(1) & 0x7F;
+          const size_t index =
+              wide ? reader.RecordNumber(2) & 0x7FFF : reader.RecordNumber(1) & 0x7F;
           if (index > properties.size()) {
             invalid_ = true;
           } else if (index > 0) {

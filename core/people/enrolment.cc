@@ -46,9 +46,10 @@ absl::Status CheckAgainstOthers(const Edit& edit, const Gallery& gallery, const 
 absl::Status CheckNewPhoto(const Edit& edit, const Gallery& gallery, const PersonRecord& record,
                            const Enrolment& enrolment) {
   const Person& person = record.person;
-  if (enrolment.unless_removed && std::ranges::count(person.removed_photos, enrolment.photo_sha256) > 0) {
-    return FailedPrecondition("PHOTO_REMOVED",
-                              "An operator has removed this photo. Enrol it by hand to bring it back.");
+  if (enrolment.unless_removed &&
+      std::ranges::count(person.removed_photos, enrolment.photo_sha256) > 0) {
+    return FailedPrecondition(
+        "PHOTO_REMOVED", "An operator has removed this photo. Enrol it by hand to bring it back.");
   }
   if (person.photos.size() >= kMaxPhotosPerPerson) {
     return ResourceExhausted("TOO_MANY_PHOTOS",

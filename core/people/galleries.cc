@@ -120,7 +120,8 @@ absl::StatusOr<int64_t> UpdateGallery(Engine& engine, const Caller& caller, cons
       for (const Recognizer& recognizer : recognizers) RETURN_IF_ERROR(recognizer.CheckRate(rate));
     }
     RETURN_IF_ERROR(SaveGallery(edit, gallery->number, record));
-    return edit.Audit(Action::kUpdateGallery, *gallery, OptionChanges(gallery->record.options, options));
+    return edit.Audit(Action::kUpdateGallery, *gallery,
+                      OptionChanges(gallery->record.options, options));
   }));
 }
 
@@ -152,8 +153,8 @@ absl::Status EraseGallery(Edit& edit, const Gallery& gallery) {
   return edit.Audit(Action::kDeleteGallery, gallery);
 }
 
-absl::Status AdmitTemplates(Edit& edit, const Gallery& gallery, const std::set<std::string>& recipes,
-                            size_t growth) {
+absl::Status AdmitTemplates(Edit& edit, const Gallery& gallery,
+                            const std::set<std::string>& recipes, size_t growth) {
   ASSIGN_OR_RETURN(const std::vector<Recognizer> recognizers, gallery.EnrolmentRecognizers());
   std::set<std::string> needed;
   for (const Recognizer& recognizer : recognizers) needed.insert(recognizer.recipe());
@@ -173,8 +174,9 @@ absl::Status AdmitTemplates(Edit& edit, const Gallery& gallery, const std::set<s
 }
 
 bool RateIsExtrapolated(const Gallery& gallery) {
-  return gallery.recognizer.ok() && gallery.recognizer->Extrapolates(gallery.people.size(),
-                                                   gallery.record.options.max_false_accept_rate);
+  return gallery.recognizer.ok() &&
+         gallery.recognizer->Extrapolates(gallery.people.size(),
+                                          gallery.record.options.max_false_accept_rate);
 }
 
 std::string Describe(const Gallery& gallery) {

@@ -32,8 +32,8 @@ absl::Status EraseGallery(Edit& edit, const Gallery& gallery);
 
 // The first step of a write that stores templates of these recipes, `growth` more of each than it
 // removes. The first such write ties the gallery to its recipe.
-absl::Status AdmitTemplates(Edit& edit, const Gallery& gallery, const std::set<std::string>& recipes,
-                            size_t growth);
+absl::Status AdmitTemplates(Edit& edit, const Gallery& gallery,
+                            const std::set<std::string>& recipes, size_t growth);
 
 // Whether the gallery's stranger rate, at its present size, lies beyond what was measured.
 bool RateIsExtrapolated(const Gallery& gallery);

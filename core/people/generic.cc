@@ -71,7 +71,8 @@ absl::StatusOr<GenericAdded> AddGeneric(Engine& engine, const Caller& caller,
   return GenericAdded{receipt.revision, receipt.Value(0)};
 }
 
-absl::Status EraseGenericSubject(Edit& edit, const Gallery& gallery, const GenericSubject& subject) {
+absl::Status EraseGenericSubject(Edit& edit, const Gallery& gallery,
+                                 const GenericSubject& subject) {
   RETURN_IF_ERROR(edit.store.Erase({subject.number, RecordKind::kGeneric, gallery.number}));
   return edit.Audit(Action::kDeleteGeneric, gallery, subject);
 }

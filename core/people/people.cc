@@ -95,8 +95,8 @@ absl::StatusOr<int64_t> ResumePerson(Engine& engine, const Caller& caller,
   return RevisionOf(engine.Write(caller, Changing(target, Action::kResumePerson, resume)));
 }
 
-absl::StatusOr<int64_t> DeletePhoto(Engine& engine, const Caller& caller, const PersonTarget& target,
-                                    const std::string& hash_prefix) {
+absl::StatusOr<int64_t> DeletePhoto(Engine& engine, const Caller& caller,
+                                    const PersonTarget& target, const std::string& hash_prefix) {
   RETURN_IF_ERROR(CheckLength("sha256", hash_prefix, 8, 64));
   const auto is_meant = [prefix = absl::AsciiStrToLower(hash_prefix)](const Photo& photo) {
     return ToHex(AsBytes(photo.sha256)).starts_with(prefix);

@@ -41,8 +41,8 @@ absl::StatusOr<int64_t> SuspendPerson(Engine& engine, const Caller& caller,
 absl::StatusOr<int64_t> ResumePerson(Engine& engine, const Caller& caller,
                                      const PersonTarget& target);
 // `hash_prefix` is the start of its SHA-256, in hexadecimal.
-absl::StatusOr<int64_t> DeletePhoto(Engine& engine, const Caller& caller, const PersonTarget& target,
-                                    const std::string& hash_prefix);
+absl::StatusOr<int64_t> DeletePhoto(Engine& engine, const Caller& caller,
+                                    const PersonTarget& target, const std::string& hash_prefix);
 
 struct PersonExport {
   Person person;

@@ -15,8 +15,8 @@ namespace lintel {
 
 std::string FoldName(std::string_view text) {
   UErrorCode error = U_ZERO_ERROR;
-  icu::UnicodeString folded =
-      icu::Normalizer2::getNFKDInstance(error)->normalize(icu::UnicodeString::fromUTF8(text), error);
+  icu::UnicodeString folded = icu::Normalizer2::getNFKDInstance(error)->normalize(
+      icu::UnicodeString::fromUTF8(text), error);
   folded.foldCase();
   for (int32_t i = folded.length(); i-- > 0;) {
     if (u_charType(folded[i]) == U_NON_SPACING_MARK) folded.remove(i, 1);
@@ -37,8 +37,8 @@ bool PersonSearch::Finds(const Person& person, Time now) const {
   }
   if (folded_words_.empty() || std::ranges::count(person.details.cards, query_) > 0) return true;
   const std::string text = FoldName(person.details.display_name + " " + person.id);
-  return std::ranges::all_of(folded_words_,
-                             [&](const std::string& word) { return absl::StrContains(text, word); });
+  return std::ranges::all_of(
+      folded_words_, [&](const std::string& word) { return absl::StrContains(text, word); });
 }
 
 }  // namespace lintel

@@ -8,7 +8,8 @@
 
 namespace lintel {
 
-absl::StatusOr<Recognizer> Recognizer::For(const ModelLibrary& models, const GalleryOptions& options,
+absl::StatusOr<Recognizer> Recognizer::For(const ModelLibrary& models,
+                                           const GalleryOptions& options,
                                            const std::string& recipe) {
   Recognizer made;
   ASSIGN_OR_RETURN(made.reader_,
@@ -17,9 +18,10 @@ absl::StatusOr<Recognizer> Recognizer::For(const ModelLibrary& models, const Gal
   if (!recipe.empty() && recipe != made.recipe_) {
     return FailedPrecondition(
         "MODEL_CHANGED",
-        fmt::format("The gallery's templates were made with {}, but the installed model is {}. Put "
-                    "the old model back, or run `lintel gallery upgrade` and enrol the photos again.",
-                    recipe, made.recipe_));
+        fmt::format(
+            "The gallery's templates were made with {}, but the installed model is {}. Put "
+            "the old model back, or run `lintel gallery upgrade` and enrol the photos again.",
+            recipe, made.recipe_));
   }
   if (options.features == Features::kEmbedding) {
     ASSIGN_OR_RETURN(const Manifest manifest, models.EmbedderManifest(options.embedder));

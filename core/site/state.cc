@@ -7,7 +7,8 @@
 namespace lintel {
 
 absl::Status GalleryChanged() {
-  return Unavailable("GALLERY_CHANGED", "The gallery was upgraded or deleted during this call. Try again.");
+  return Unavailable("GALLERY_CHANGED",
+                     "The gallery was upgraded or deleted during this call. Try again.");
 }
 
 absl::StatusOr<std::shared_ptr<const Person>> Gallery::FindPerson(const std::string& id) const {
@@ -79,10 +80,11 @@ absl::Status State::CheckConfirmed() const {
   if (!head.unconfirmed_backup_time) return absl::OkStatus();
   return FailedPrecondition(
       "RESTORE_UNCONFIRMED",
-      fmt::format("This server was restored from a backup of {}, and admits nobody yet. With the "
-                  "new admin.token, repeat the erasures, bars and revocations since then, by hand or "
-                  "with `lintel replay`, and run `lintel confirm-restore`.",
-                  FormatTime(*head.unconfirmed_backup_time)));
+      fmt::format(
+          "This server was restored from a backup of {}, and admits nobody yet. With the "
+          "new admin.token, repeat the erasures, bars and revocations since then, by hand or "
+          "with `lintel replay`, and run `lintel confirm-restore`.",
+          FormatTime(*head.unconfirmed_backup_time)));
 }
 
 }  // namespace lintel

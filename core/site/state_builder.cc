@@ -10,7 +10,8 @@ namespace {
 constexpr size_t kMaxNewIds = 65'536;
 
 // Within one batch of changes, another record may already have taken the name.
-void ReleaseName(ChunkedMap<std::string, RecordNumber>& numbers, const std::string& name, RecordNumber owner) {
+void ReleaseName(ChunkedMap<std::string, RecordNumber>& numbers, const std::string& name,
+                 RecordNumber owner) {
   const RecordNumber* holder = numbers.Find(name);
   if (holder != nullptr && *holder == owner) numbers.Erase(name);
 }
@@ -69,7 +70,8 @@ absl::Status StateBuilder::ApplyGallery(const Change& change) {
   // and generic subject that the model needs is then among the changes that follow.
   if (is_new || record.recipe != gallery.record.recipe) {
     gallery.recognizer = Recognizer::For(models_, record.options, record.recipe);
-    gallery.model = gallery.recognizer.ok() ? gallery.recognizer->MakeModel(record.options) : nullptr;
+    gallery.model =
+        gallery.recognizer.ok() ? gallery.recognizer->MakeModel(record.options) : nullptr;
     gallery.model_is_new = true;
   }
   if (const std::optional<Upgrade>& upgrade = record.upgrade) {
@@ -110,7 +112,8 @@ absl::Status StateBuilder::ApplyPerson(OpenGallery& gallery, const Change& chang
   const bool refit =
       gallery.model_is_new || ServingPhotos(person) != ServingPhotos(old ? *old : Person());
   if (gallery.model && refit) {
-    const std::vector<Template> templates = TemplatesOf(record.template_sets, gallery.record.recipe);
+    const std::vector<Template> templates =
+        TemplatesOf(record.template_sets, gallery.record.recipe);
     RETURN_IF_ERROR(CheckSizes(templates, *gallery.recognizer));
     if (templates.empty()) {
       gallery.model->RemovePerson(number);
@@ -175,19 +178,19 @@ std::shared_ptr<const State> StateBuilder::Freeze(const Head& head, const Key& s
                                Gallery{.number = number,
                                        .record = gallery.record,
                                        .recognizer = gallery.recognizer,
-.upgrade_recognizer = gallery.upgrade_recognizer,
+                                       .upgrade_recognizer = gallery.upgrade_recognizer,
                                        .model = gallery.model ? gallery.model->Snapshot() : nullptr,
                                        .room = gallery.model ? gallery.model->Room() : 0,
                                        .people = gallery.people.Freeze(),
                                        .person_numbers = gallery.person_numbers.Freeze(),
                                        .card_holders = gallery.card_holders.Freeze(),
-.generic_subjects = gallery.generic_subjects.Freeze(),
-.erasures = gallery.erasures.Freeze()}));
+                                       .generic_subjects = gallery.generic_subjects.Freeze(),
+                                       .erasures = gallery.erasures.Freeze()}));
   }
   return std::make_shared<const State>(
       State{.head = head,
-.history_key = KeyedHash(secret, {"history"}),
-.trace_key = KeyedHash(secret, {"traces"}),
+            .history_key = KeyedHash(secret, {"history"}),
+            .trace_key = KeyedHash(secret, {"traces"}),
             .galleries = galleries_.Freeze(),
             .gallery_numbers = gallery_numbers_.Freeze(),
             .tokens = tokens_.Freeze(),

@@ -71,7 +71,8 @@ absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const Audi
   if (query.tokens) sql += fmt::format(" AND token IN ({})", one_of(*query.tokens));
   if (query.galleries) sql += fmt::format(" AND gallery IN ({})", one_of(*query.galleries));
   if (query.action) sql += " AND action = " + bind(static_cast<int64_t>(*query.action));
-  if (!query.decisions.empty()) sql += fmt::format(" AND decision IN ({})", one_of(query.decisions));
+  if (!query.decisions.empty())
+    sql += fmt::format(" AND decision IN ({})", one_of(query.decisions));
   if (query.start) sql += " AND time >= " + bind(ToMicros(*query.start));
   if (query.end) sql += " AND time < " + bind(ToMicros(*query.end));
   if (query.after) sql += " AND sequence > " + bind(*query.after);

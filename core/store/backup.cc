@@ -23,7 +23,8 @@ constexpr size_t kStreamHeaderSize = crypto_secretstream_xchacha20poly1305_HEADE
 
 // Frames refer to these by position.
 constexpr std::array kBackedUpTables = {kHeadTable, kKeysTable, kRecordsTable, kAuditTable};
-constexpr std::array kBackedUpInFormat1 = {kHeadTable, kKeysTable, kRecordsTable, kFormat1AuditTable};
+constexpr std::array kBackedUpInFormat1 = {kHeadTable, kKeysTable, kRecordsTable,
+                                           kFormat1AuditTable};
 
 Key StreamKey(const Key& master) { return KeyedHash(master, {"backup"}); }
 

@@ -57,7 +57,8 @@ absl::Status Transaction::Migrate(Database& database, KeyRing& keys, int64_t for
   ASSIGN_OR_RETURN(const Key master, keys.Find(head.key_id, "The store"));
   Transaction store(database, keys, head, master);
   const std::string select_batch =
-      fmt::format("{} AND records.number >= $1 AND records.number < $2 ORDER BY records.number", kSelectRecords);
+      fmt::format("{} AND records.number >= $1 AND records.number < $2 ORDER BY records.number",
+                  kSelectRecords);
   for (RecordNumber first = kSiteNumber; first <= head.last_number; first += kMigrationBatch) {
     std::vector<std::pair<RecordNumber, std::string>> resealed;
     RETURN_IF_ERROR(database.Query(
@@ -66,7 +67,8 @@ absl::Status Transaction::Migrate(Database& database, KeyRing& keys, int64_t for
           if (!old.body) return absl::OkStatus();
           ASSIGN_OR_RETURN(const Key key, Unwrap(master, old.id.number, AsBlob(row[5])));
           ASSIGN_OR_RETURN(const std::string body, convert(old, head));
-          resealed.emplace_back(old.id.number, Seal(key, RecordContext(old.id, old.revision), body));
+          resealed.emplace_back(old.id.number,
+                                Seal(key, RecordContext(old.id, old.revision), body));
           return absl::OkStatus();
         }));
     for (const auto& [number, sealed] : resealed) {
@@ -169,7 +171,8 @@ absl::StatusOr<Key> Transaction::KeyOf(RecordNumber number) {
 
 int64_t Transaction::NewRevision() { return head_.revision = first_revision_ + 1; }
 
-absl::StatusOr<RecordNumber> Transaction::Add(RecordKind kind, RecordNumber parent, std::string body) {
+absl::StatusOr<RecordNumber> Transaction::Add(RecordKind kind, RecordNumber parent,
+                                              std::string body) {
   const RecordId id{++head_.last_number, kind, parent};
   const Key key = RandomKey();
   const int64_t revision = NewRevision();

@@ -49,11 +49,13 @@ absl::Status SendPerson(RequestCall& call, const PersonExport& held) {
   for (const SourceEntry& entry : person.sources) {
     (*response.mutable_imported())[entry.source] = ToProto(person.id, entry.said);
   }
-  for (const Key& hash : person.removed_photos) response.add_removed_photo_sha256s(ToHex(AsBytes(hash)));
+  for (const Key& hash : person.removed_photos)
+    response.add_removed_photo_sha256s(ToHex(AsBytes(hash)));
   const size_t count = std::max({held.templates.size(), held.upgrade_templates.size(), size_t{1}});
   for (size_t i = 0; i < count; ++i) {
     const auto add = [&](const std::vector<Template>& templates, auto& field) {
-      if (i < templates.size()) field.Add()->mutable_values()->Add(templates[i].begin(), templates[i].end());
+      if (i < templates.size())
+        field.Add()->mutable_values()->Add(templates[i].begin(), templates[i].end());
     };
     add(held.templates, *response.mutable_templates());
     add(held.upgrade_templates, *response.mutable_upgrade_templates());
@@ -63,8 +65,8 @@ absl::Status SendPerson(RequestCall& call, const PersonExport& held) {
   return absl::OkStatus();
 }
 
-// One person's card with another's face is about both, and an export is for one. Format 1 also filed
-// strangers under whoever was nearest.
+// One person's card with another's face is about both, and an export is for one. Format 1 also
+// filed strangers under whoever was nearest.
 void KeepOnlyWhatConcerns(RecordNumber person, std::vector<AuditEvent>& events) {
   for (AuditEvent& event : events) {
     if (event.decision == Decision::kNone) continue;
@@ -73,7 +75,8 @@ void KeepOnlyWhatConcerns(RecordNumber person, std::vector<AuditEvent>& events) 
     event.subject = 0;
     event.score.reset();
   }
-  std::erase_if(events, [](const AuditEvent& event) { return event.subject == 0 && event.claimed == 0; });
+  std::erase_if(events,
+                [](const AuditEvent& event) { return event.subject == 0 && event.claimed == 0; });
 }
 
 }  // namespace

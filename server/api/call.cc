@@ -24,7 +24,8 @@ WorkerPool::Priority PriorityOf(Lane lane) {
 
 absl::StatusOr<std::string_view> BearerToken(std::string_view header) {
   const std::string scheme = "Bearer ";
-  if (absl::StartsWithIgnoreCase({header.data(), header.size()}, scheme)) return header.substr(scheme.size());
+  if (absl::StartsWithIgnoreCase({header.data(), header.size()}, scheme))
+    return header.substr(scheme.size());
   return Error(absl::StatusCode::kUnauthenticated, "TOKEN_MISSING",
                "Send the metadata \"authorization: Bearer <token>\". The first token is in "
                "admin.token in the server's data folder.");

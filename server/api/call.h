@@ -27,9 +27,9 @@ struct Policy {
   Scope scope = Scope::kWithinReach;
 };
 
-// One RPC from arrival to status: the one gate for authentication, limits, errors, audit of refusals
-// and metrics, whatever the transport. A call that is refused, for its token or for a full queue, is
-// refused before its request is read.
+// One RPC from arrival to status: the one gate for authentication, limits, errors, audit of
+// refusals and metrics, whatever the transport. A call that is refused, for its token or for a full
+// queue, is refused before its request is read.
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(Runtime& runtime, const google::protobuf::MethodDescriptor& method, const Policy& policy,

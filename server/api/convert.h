@@ -61,9 +61,10 @@ absl::StatusOr<std::set<std::string>> FieldsToUpdate(const google::protobuf::Fie
 template <typename Source>
 absl::StatusOr<DetailsUpdate> DetailsFrom(const Source& source,
                                           const google::protobuf::FieldMask& mask = {}) {
-  ASSIGN_OR_RETURN(const std::set<std::string> fields,
-                   FieldsToUpdate(mask, source,
-                                  {"display_name", "labels", "valid_from", "valid_until", "cards"}));
+  ASSIGN_OR_RETURN(
+      const std::set<std::string> fields,
+      FieldsToUpdate(mask, source,
+                     {"display_name", "labels", "valid_from", "valid_until", "cards"}));
   Statement stated;
   if (fields.contains("display_name")) stated.display_name = source.display_name();
   stated.all_labels = fields.contains("labels");
@@ -103,8 +104,8 @@ inline constexpr size_t kMaxPageBytes = size_t{2} << 20;
 // One page of `items`. add(response, item) adds an item and returns its size, or 0 to pass it over.
 template <typename Response, typename Item, typename Request, typename Adder>
 absl::StatusOr<Response> ListPage(const State& state, std::string list,
-                                  const FrozenMap<RecordNumber, Item>& items, const Request& request,
-                                  Adder add) {
+                                  const FrozenMap<RecordNumber, Item>& items,
+                                  const Request& request, Adder add) {
   ASSIGN_OR_RETURN(const Page page,
                    Page::Parse(std::move(list), request.page_size(), request.page_token()));
   Response response;

@@ -20,7 +20,8 @@ absl::StatusOr<v1::IdentifyResponse> Answer(Call& call, const Request& request, 
 
 }  // namespace
 
-absl::StatusOr<Probe> TimedReadProbe(Call& call, const DoorRequest& door, const ImageSource& image) {
+absl::StatusOr<Probe> TimedReadProbe(Call& call, const DoorRequest& door,
+                                     const ImageSource& image) {
   ASSIGN_OR_RETURN(Probe probe, ReadProbe(*call.engine().state(), door, image));
   call.metrics().TimeStages(probe.reading.times);
   return probe;
@@ -31,7 +32,8 @@ absl::StatusOr<v1::IdentifyResponse> TimedJudge(Call& call, const DoorRequest& d
                                                 std::span<const Template> templates) {
   std::optional<StageTimer> timer;
   if (probe.reading.refusal == Refusal::kNone) timer.emplace(call.metrics(), "search");
-  ASSIGN_OR_RETURN(const Verdict verdict, Judge(call.engine(), call.runtime().pauses, door, probe, templates));
+  ASSIGN_OR_RETURN(const Verdict verdict,
+                   Judge(call.engine(), call.runtime().pauses, door, probe, templates));
   call.metrics().CountDecision(verdict.refusal);
   return ToProto(probe, verdict);
 }
@@ -44,9 +46,10 @@ Result<v1::IdentifyResponse> Identify(RequestCall& call, const v1::IdentifyReque
 }
 
 Result<v1::VerifyResponse> Verify(RequestCall& call, const v1::VerifyRequest& request) {
-  ASSIGN_OR_RETURN(
-      const v1::IdentifyResponse answer,
-      Answer(call, request, {.action = Action::kVerify, .claimed_id = request.person_id(), .claimed_card = request.card()}));
+  ASSIGN_OR_RETURN(const v1::IdentifyResponse answer, Answer(call, request,
+                                                             {.action = Action::kVerify,
+                                                              .claimed_id = request.person_id(),
+                                                              .claimed_card = request.card()}));
   v1::VerifyResponse response;
   response.set_decision(answer.decision());
   response.set_person_id(answer.person_id());

@@ -46,8 +46,8 @@ struct GenericWork {
 absl::Status CommitGeneric(RequestCall& call, const GenericWork& work) {
   const StageTimer timer(call.metrics(), "commit");
   ASSIGN_OR_RETURN(const GenericAdded added,
-                   lintel::AddGeneric(call.engine(), work.caller, work.gallery_id,
-                                      work.recognizers, work.images));
+                   lintel::AddGeneric(call.engine(), work.caller, work.gallery_id, work.recognizers,
+                                      work.images));
   v1::AddGenericResponse response;
   response.set_revision(added.revision);
   response.set_subject_id(added.subject);

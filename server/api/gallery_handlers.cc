@@ -1,5 +1,5 @@
-#include "core/people/galleries.h"
 #include "core/access/tokens.h"
+#include "core/people/galleries.h"
 #include "core/people/upgrade.h"
 #include "server/api/convert.h"
 #include "server/api/handlers.h"
@@ -77,7 +77,8 @@ v1::Gallery GalleryToProto(const Call& call, const Gallery& gallery) {
     upgrade.set_lacking_count(static_cast<int64_t>(progress.people_lacking));
     if (!call.token()->IsConfined()) {
       for (const std::string& id : progress.first_lacking) upgrade.add_lacking_person_ids(id);
-      for (const RecordNumber subject : progress.subjects_lacking) upgrade.add_lacking_subject_ids(subject);
+      for (const RecordNumber subject : progress.subjects_lacking)
+        upgrade.add_lacking_subject_ids(subject);
     }
   }
   out.set_problem(std::string(problem.message()));
@@ -164,7 +165,8 @@ Result<v1::UpgradeGalleryResponse> UpgradeGallery(RequestCall& call,
     if (request.finish()) return FinishUpgrade(call.engine(), caller, id, request.force());
     if (request.cancel()) return CancelUpgrade(call.engine(), caller, id);
     if (request.embedder().empty()) {
-      return InvalidArgument("INVALID_FIELD", "Give an embedder to begin, or set finish or cancel.");
+      return InvalidArgument("INVALID_FIELD",
+                             "Give an embedder to begin, or set finish or cancel.");
     }
     return BeginUpgrade(call.engine(), caller, id, request.embedder().substr(0, 256));
   };
@@ -172,7 +174,8 @@ Result<v1::UpgradeGalleryResponse> UpgradeGallery(RequestCall& call,
   v1::UpgradeGalleryResponse response;
   response.set_revision(step.revision);
   response.set_people_without_photo(step.people_without_photo);
-  for (const RecordNumber subject : step.subjects_dropped) response.add_dropped_subject_ids(subject);
+  for (const RecordNumber subject : step.subjects_dropped)
+    response.add_dropped_subject_ids(subject);
   return response;
 }
 

@@ -21,14 +21,18 @@ absl::Status Enroll(RequestCall& call, const std::shared_ptr<const v1::EnrollReq
 absl::Status AddGeneric(RequestCall& call,
                         const std::shared_ptr<const v1::AddGenericRequest>& request);
 
-Result<v1::CreatePersonResponse> CreatePerson(RequestCall& call, const v1::CreatePersonRequest& request);
+Result<v1::CreatePersonResponse> CreatePerson(RequestCall& call,
+                                              const v1::CreatePersonRequest& request);
 Result<v1::GetPersonResponse> GetPerson(RequestCall& call, const v1::GetPersonRequest& request);
 Result<v1::ListPeopleResponse> ListPeople(RequestCall& call, const v1::ListPeopleRequest& request);
 Result<v1::UpdatePersonResponse> UpdatePerson(RequestCall& call,
                                               const v1::UpdatePersonRequest& request);
-Result<v1::SuspendPersonResponse> SuspendPerson(RequestCall& call, const v1::SuspendPersonRequest& request);
-Result<v1::ResumePersonResponse> ResumePerson(RequestCall& call, const v1::ResumePersonRequest& request);
-Result<v1::DeletePhotoResponse> DeletePhoto(RequestCall& call, const v1::DeletePhotoRequest& request);
+Result<v1::SuspendPersonResponse> SuspendPerson(RequestCall& call,
+                                                const v1::SuspendPersonRequest& request);
+Result<v1::ResumePersonResponse> ResumePerson(RequestCall& call,
+                                              const v1::ResumePersonRequest& request);
+Result<v1::DeletePhotoResponse> DeletePhoto(RequestCall& call,
+                                            const v1::DeletePhotoRequest& request);
 Result<v1::DeletePersonResponse> DeletePerson(RequestCall& call,
                                               const v1::DeletePersonRequest& request);
 Result<v1::ListGenericSubjectsResponse> ListGenericSubjects(
@@ -46,14 +50,15 @@ Result<v1::UpdateGalleryResponse> UpdateGallery(RequestCall& call,
 Result<v1::DeleteGalleryResponse> DeleteGallery(RequestCall& call,
                                                 const v1::DeleteGalleryRequest& request);
 Result<v1::UpgradeGalleryResponse> UpgradeGallery(RequestCall& call,
-                                                const v1::UpgradeGalleryRequest& request);
+                                                  const v1::UpgradeGalleryRequest& request);
 
 Result<v1::CreateTokenResponse> CreateToken(RequestCall& call,
                                             const v1::CreateTokenRequest& request);
 Result<v1::ListTokensResponse> ListTokens(RequestCall& call, const v1::ListTokensRequest& request);
 Result<v1::RevokeTokenResponse> RevokeToken(RequestCall& call,
                                             const v1::RevokeTokenRequest& request);
-Result<v1::ReplayAuditEventsResponse> ReplayAuditEvents(RequestCall& call, const v1::ReplayAuditEventsRequest& request);
+Result<v1::ReplayAuditEventsResponse> ReplayAuditEvents(
+    RequestCall& call, const v1::ReplayAuditEventsRequest& request);
 Result<v1::ConfirmRestoreResponse> ConfirmRestore(RequestCall& call,
                                                   const v1::ConfirmRestoreRequest& request);
 Result<v1::RotateKeyResponse> RotateKey(RequestCall& call, const v1::RotateKeyRequest& request);

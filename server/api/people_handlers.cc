@@ -41,7 +41,8 @@ Result<v1::ListPeopleResponse> ListPeople(RequestCall& call, const v1::ListPeopl
   const std::shared_ptr<const State> state = call.engine().state();
   ASSIGN_OR_RETURN(const auto gallery, state->FindGallery(request.gallery_id()));
   if (search.lacking_upgrade && !gallery->record.upgrade) {
-    return FailedPrecondition("NO_UPGRADE", "The gallery is not being upgraded, so nobody lacks anything.");
+    return FailedPrecondition("NO_UPGRADE",
+                              "The gallery is not being upgraded, so nobody lacks anything.");
   }
   const Time now = call.engine().Now();
   return ListPage<v1::ListPeopleResponse>(

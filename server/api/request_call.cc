@@ -15,7 +15,8 @@ constexpr std::chrono::seconds kMaxStall(30);
 void RequestCall::OnRequest(std::optional<Incoming> incoming) {
   if (!incoming) {
     absl::Status status = CheckWanted();
-    status.Update(InvalidArgument("MALFORMED_REQUEST", "No request came. Send one of up to 33 MiB."));
+    status.Update(
+        InvalidArgument("MALFORMED_REQUEST", "No request came. Send one of up to 33 MiB."));
     return End(status);
   }
   request_bytes_ = incoming->bytes;

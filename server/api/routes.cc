@@ -64,7 +64,8 @@ const std::map<std::string, Route>& Routes() {
 
       {"AddGeneric", {{enroller, kBulk, kWholeGallery}, InSteps(rpc::AddGeneric)}},
       {"ListGenericSubjects", {{staff, kInline, kWholeGallery}, Unary(rpc::ListGenericSubjects)}},
-      {"DeleteGenericSubject", {{enroller, kWriter, kWholeGallery}, Unary(rpc::DeleteGenericSubject)}},
+      {"DeleteGenericSubject",
+       {{enroller, kWriter, kWholeGallery}, Unary(rpc::DeleteGenericSubject)}},
 
       {"CreateGallery", {{admin, kWriter}, Unary(rpc::CreateGallery)}},
       {"GetGallery", {{staff, kInline}, Unary(rpc::GetGallery)}},
@@ -100,7 +101,8 @@ std::shared_ptr<Call> NewCall(Runtime& runtime, const google::protobuf::MethodDe
                               Transport& transport) {
   LINTEL_CHECK(Routes().contains(method.name()));
   const Route& route = Routes().at(method.name());
-  if (!route.handler) return std::make_shared<IdentifyStream>(runtime, method, route.policy, transport);
+  if (!route.handler)
+    return std::make_shared<IdentifyStream>(runtime, method, route.policy, transport);
   return std::make_shared<RequestCall>(runtime, method, route.policy, transport, route.handler);
 }
 

@@ -54,7 +54,8 @@ void OpenStreams::EndUnauthorized(const Engine& engine) {
   for (const std::shared_ptr<Call>& call : Copy()) {
     // A stream may be newer than `state`, and so may its token.
     if (call->token()->number > state->head.last_number) continue;
-    if (const absl::Status status = state->CheckToken(call->token()->number, engine.Now()); !status.ok()) {
+    if (const absl::Status status = state->CheckToken(call->token()->number, engine.Now());
+        !status.ok()) {
       call->End(status);
     }
   }

@@ -8,8 +8,8 @@
 #include "core/access/refused_tokens.h"
 #include "core/door/pauses.h"
 #include "core/site/engine.h"
-#include "server/runtime/metrics.h"
 #include "server/api/rate_limiter.h"
+#include "server/runtime/metrics.h"
 #include "server/runtime/worker_pool.h"
 
 namespace lintel {
@@ -19,13 +19,13 @@ class Call;
 // Where a step of a call runs. Whatever may block has threads of its own, so that neither gRPC's
 // threads nor the workers ever wait for a disk or a client.
 enum class Lane {
-  kInline,   // Reads of the state.
-  kDoor,     // The workers, first.
-  kBulk,     // The workers, when no door waits.
-  kWriter,   // The store's write path.
-  kReader,   // Searches for people, audit queries, exports, backups and catching up.
+  kInline,    // Reads of the state.
+  kDoor,      // The workers, first.
+  kBulk,      // The workers, when no door waits.
+  kWriter,    // The store's write path.
+  kReader,    // Searches for people, audit queries, exports, backups and catching up.
   kImporter,  // Long lists: imports and replays.
-  kWatcher,  // Followers of the audit log.
+  kWatcher,   // Followers of the audit log.
 };
 
 // The streams that are open, which a revocation or a stop must end. Thread-safe.

@@ -19,8 +19,8 @@ struct Incoming {
   std::function<absl::Status(Message& request, size_t max_text_bytes)> parse;
 };
 
-// Carries one call's messages, and knows nothing of what they mean. A Call uses it from one thread at
-// a time, with at most one Read and one Write under way, and never after Finish.
+// Carries one call's messages, and knows nothing of what they mean. A Call uses it from one thread
+// at a time, with at most one Read and one Write under way, and never after Finish.
 class Transport {
  public:
   virtual ~Transport() = default;

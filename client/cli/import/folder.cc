@@ -73,13 +73,15 @@ absl::StatusOr<Roster> ReadFolder(const std::filesystem::path& folder) {
       }
       roster.failures.push_back(
           {file,
-           InvalidArgument("NOT_A_PHOTO",
-                           "This is not <person>.jpg or <person>/<photo>, as JPEG, PNG, WebP, HEIC, "
-                           "BMP or PGM. Convert it or move it away."),
+           InvalidArgument(
+               "NOT_A_PHOTO",
+               "This is not <person>.jpg or <person>/<photo>, as JPEG, PNG, WebP, HEIC, "
+               "BMP or PGM. Convert it or move it away."),
            /*of_photo=*/!is_directory(file, unreadable)});
     }
     // Without a photo, the name may be nobody's: it adds no person, and keeps one who exists.
-    person.stated.set_row(person.photos.empty() ? v1::IMPORT_ROW_UNREADABLE : v1::IMPORT_ROW_UNSPECIFIED);
+    person.stated.set_row(person.photos.empty() ? v1::IMPORT_ROW_UNREADABLE
+                                                : v1::IMPORT_ROW_UNSPECIFIED);
   }
   for (auto& [id, person] : people) roster.entries.push_back(std::move(person));
   return roster;

@@ -26,9 +26,9 @@ struct ImportReport {
   absl::Status unfinished;
 };
 
-// Hands a roster to the server, which has the rules, and uploads the photos that it asks for, `jobs`
-// at a time. `request` has the run's options and no entries. `progress` is called by one thread at a
-// time.
+// Hands a roster to the server, which has the rules, and uploads the photos that it asks for,
+// `jobs` at a time. `request` has the run's options and no entries. `progress` is called by one
+// thread at a time.
 using ImportProgress = std::function<void(size_t done, size_t total)>;
 absl::StatusOr<ImportReport> Import(const Session& session, const Roster& roster,
                                     v1::ImportPeopleRequest request, int jobs,

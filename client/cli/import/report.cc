@@ -46,8 +46,11 @@ std::string DescribeOutcome(const PersonReport& person, const std::string& group
   if (group == "without_photo") parts.emplace_back("no photo");
   if (!outcome.changes().empty()) parts.push_back(DescribeChanges(outcome.changes()));
   const bool readmitted = outcome.effect() == v1::IMPORT_EFFECT_READMITTED;
-  return fmt::format("{} {}: {}", readmitted ? "readmitted" : group == "without_photo" ? "added" : group, id,
-                     fmt::join(parts, ", "));
+  return fmt::format("{} {}: {}",
+                     readmitted                 ? "readmitted"
+                     : group == "without_photo" ? "added"
+                                                : group,
+                     id, fmt::join(parts, ", "));
 }
 
 }  // namespace
@@ -70,11 +73,13 @@ Exit ShowImportReport(const Session& session, const Roster& roster, const Import
     } else if (person.failures.empty()) {
       ++unchanged;
     }
-    if (person.outcome.effect() == v1::IMPORT_EFFECT_READMITTED) list("readmitted")->add_values()->set_string_value(id);
+    if (person.outcome.effect() == v1::IMPORT_EFFECT_READMITTED)
+      list("readmitted")->add_values()->set_string_value(id);
     if (person.outcome.effect() == v1::IMPORT_EFFECT_STILL_EXPIRED) {
       Note(id + " was expired by an earlier --sync or --where, and stays so in a run without it.");
     }
-    if (const std::string line = DescribeOutcome(person, group, report.dry_run); !line.empty()) text += line + "\n";
+    if (const std::string line = DescribeOutcome(person, group, report.dry_run); !line.empty())
+      text += line + "\n";
   }
   for (const Failure& failure : failures) {
     ShowError(About(failure.where, failure.error), /*json=*/false);
@@ -91,13 +96,17 @@ Exit ShowImportReport(const Session& session, const Roster& roster, const Import
   };
   text += fmt::format("{}{} enrolled, {} updated{}, {} unchanged, {} expired{}{}; {} added; {}.",
                       report.dry_run ? "Dry run, nothing was changed: " : "", count("enrolled"),
-                      count("updated"), if_any("readmitted", "of them readmitted"), unchanged, count("expired"),
-                      if_any("without_photo", "added without a photo"), if_any("skipped", "skipped"),
-                      Count(photos_added, "photo"), Count(count("failures"), "failure"));
-  if (!report.unfinished.ok()) *fields["error"].mutable_struct_value() = ErrorFields(report.unfinished);
+                      count("updated"), if_any("readmitted", "of them readmitted"), unchanged,
+                      count("expired"), if_any("without_photo", "added without a photo"),
+                      if_any("skipped", "skipped"), Count(photos_added, "photo"),
+                      Count(count("failures"), "failure"));
+  if (!report.unfinished.ok())
+    *fields["error"].mutable_struct_value() = ErrorFields(report.unfinished);
   session.Show(json, text);
-  if (!report.unfinished.ok()) ShowError(About("The import is unfinished", report.unfinished), /*json=*/false);
-  if (!report.unfinished.ok() || !std::ranges::all_of(failures, &Failure::of_photo)) return Exit::kError;
+  if (!report.unfinished.ok())
+    ShowError(About("The import is unfinished", report.unfinished), /*json=*/false);
+  if (!report.unfinished.ok() || !std::ranges::all_of(failures, &Failure::of_photo))
+    return Exit::kError;
   return failures.empty() ? Exit::kSuccess : Exit::kRefusal;
 }
 

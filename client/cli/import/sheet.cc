@@ -22,7 +22,8 @@ constexpr size_t kMaxTitleRows = 20;
 // Drops the title rows. False if no header follows them.
 bool StartAtHeader(std::vector<TableRow>& rows, const ColumnChoices& choices) {
   const auto last = rows.begin() + std::min(rows.size(), kMaxTitleRows + 1);
-  const auto header = std::find_if(rows.begin(), last, [&](const TableRow& row) { return IsHeader(row.cells, choices); });
+  const auto header = std::find_if(
+      rows.begin(), last, [&](const TableRow& row) { return IsHeader(row.cells, choices); });
   if (header == last) return false;
   rows.erase(rows.begin(), header);
   return true;
@@ -36,7 +37,8 @@ absl::Status NoHeader() {
 }
 
 // The separator is the one under which a header appears.
-absl::StatusOr<std::vector<TableRow>> CsvRows(const std::string& bytes, const SheetOptions& options) {
+absl::StatusOr<std::vector<TableRow>> CsvRows(const std::string& bytes,
+                                              const SheetOptions& options) {
   ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes, options.encoding));
   for (const char separator : {',', ';', '\t', '|'}) {
     Table table = SplitTable(text, separator, kMaxTitleRows + 1);
@@ -49,18 +51,22 @@ absl::StatusOr<std::vector<TableRow>> CsvRows(const std::string& bytes, const Sh
   return NoHeader();
 }
 
-absl::StatusOr<std::vector<TableRow>> WorkbookRows(const std::string& bytes, const SheetOptions& options) {
+absl::StatusOr<std::vector<TableRow>> WorkbookRows(const std::string& bytes,
+                                                   const SheetOptions& options) {
   ASSIGN_OR_RETURN(std::vector<Worksheet> sheets, ReadWorkbook(bytes));
   std::vector<std::string> names(sheets.size());
   std::ranges::transform(sheets, names.begin(), &Worksheet::name);
   if (!options.worksheet.empty()) {
-    std::erase_if(sheets, [&](const Worksheet& sheet) { return Fold(sheet.name) != Fold(options.worksheet); });
+    std::erase_if(sheets, [&](const Worksheet& sheet) {
+      return Fold(sheet.name) != Fold(options.worksheet);
+    });
   }
   if (names.empty()) return NoHeader();
   // Another sheet may list the leavers.
   if (sheets.size() != 1) {
-    return InvalidArgument("WHICH_SHEET", fmt::format("The workbook has the sheets \"{}\". Name one with --sheet.",
-                                                      fmt::join(names, "\", \"")));
+    return InvalidArgument("WHICH_SHEET",
+                           fmt::format("The workbook has the sheets \"{}\". Name one with --sheet.",
+                                       fmt::join(names, "\", \"")));
   }
   if (!StartAtHeader(sheets[0].rows, options.columns)) return NoHeader();
   return std::move(sheets[0].rows);
@@ -72,8 +78,9 @@ absl::StatusOr<std::vector<TableRow>> ReadRows(const std::filesystem::path& file
   ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(file, kMaxSheetBytes));
   if (bytes.starts_with("PK\3\4")) return WorkbookRows(bytes, options);
   if (bytes.starts_with("\xD0\xCF\x11\xE0")) {
-    return InvalidArgument("NOT_CSV", "This is an .xls workbook, or one with a password. Save it as "
-                                      ".xlsx with none, or as \"CSV UTF-8\".");
+    return InvalidArgument("NOT_CSV",
+                           "This is an .xls workbook, or one with a password. Save it as "
+                           ".xlsx with none, or as \"CSV UTF-8\".");
   }
   if (bytes.starts_with("\xFF\xD8") || bytes.starts_with("\x89PNG")) {
     return InvalidArgument("NOT_CSV", "This is a photo. Name its folder, or use `lintel enroll`.");
@@ -85,7 +92,9 @@ absl::StatusOr<std::vector<TableRow>> ReadRows(const std::filesystem::path& file
 std::vector<std::string> UnreadColumns(std::span<const TableRow> table, const Columns& columns) {
   std::vector<std::string> names;
   for (const size_t column : columns.unread) {
-    const auto is_filled = [&](const TableRow& row) { return column < row.cells.size() && !row.cells[column].empty(); };
+    const auto is_filled = [&](const TableRow& row) {
+      return column < row.cells.size() && !row.cells[column].empty();
+    };
     if (std::ranges::none_of(table, is_filled)) continue;
     const std::string& header = table[0].cells[column];
     names.push_back(header.empty() ? fmt::format("column {}, with no header", column + 1) : header);
@@ -97,10 +106,11 @@ std::vector<std::string> UnreadColumns(std::span<const TableRow> table, const Co
 absl::Status UnreadColumnError(const std::vector<std::string>& names) {
   return InvalidArgument(
       "UNREAD_COLUMN",
-      fmt::format(R"(Lintel does not read "{0}", which may say who must stay out. Nothing was changed. )"
-                  R"(For each, filter on it (--where "{1}=VALUE"), map it (--column "valid_until={1}") or )"
-                  R"(ignore it (--ignore-column "{1}"); --ignore-other-columns ignores all the rest.)",
-                  fmt::join(names, "\", \""), names[0]));
+      fmt::format(
+          R"(Lintel does not read "{0}", which may say who must stay out. Nothing was changed. )"
+          R"(For each, filter on it (--where "{1}=VALUE"), map it (--column "valid_until={1}") or )"
+          R"(ignore it (--ignore-column "{1}"); --ignore-other-columns ignores all the rest.)",
+          fmt::join(names, "\", \""), names[0]));
 }
 
 // In order of first appearance. A row without an id stands alone.

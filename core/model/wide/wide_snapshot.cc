@@ -144,7 +144,7 @@ class WideSnapshot final : public ModelSnapshot {
   std::vector<WideColumn> columns_;
   std::vector<const float*> values_;
   GramInverse inverse_;
-  std::vector<RecordNumber> people_;                      // In order.
+  std::vector<RecordNumber> people_;                // In order.
   std::vector<std::vector<Eigen::Index>> classes_;  // Each one's columns.
   Eigen::VectorXd basis_squares_;                   // Each one's h.
   double stranger_mean_ = 0;

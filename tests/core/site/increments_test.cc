@@ -1,5 +1,5 @@
-#include "tests/core/site/site.h"
 #include "tests/core/model/narrow/batch_fit.h"
+#include "tests/core/site/site.h"
 
 namespace lintel::testing {
 namespace {

@@ -23,7 +23,8 @@ class StoreTest : public ::testing::Test {
     return Transaction::Write(*database, keys, body);
   }
 
-  RecordNumber Add(const std::string& body, RecordKind kind = RecordKind::kToken, RecordNumber parent = 0) {
+  RecordNumber Add(const std::string& body, RecordKind kind = RecordKind::kToken,
+                   RecordNumber parent = 0) {
     RecordNumber number = 0;
     EXPECT_OK(Write([&](Transaction& store) {
       number = Must(store.Add(kind, parent, body));

@@ -35,7 +35,8 @@ struct Response {
 
 // By OpenCV's SVD of [X; 0.1 I]: a person's basis vector is the sum of their rows of its
 // generalised inverse, and r is the squared residual of [q; 0] plus the ridge.
-std::map<RecordNumber, Response> Solve(const Lists& people, const Lists& generic, const Template& probe) {
+std::map<RecordNumber, Response> Solve(const Lists& people, const Lists& generic,
+                                       const Template& probe) {
   cv::Mat1f rows;
   const auto row = [](const Template& values) { return cv::Mat1f(cv::Mat1f(values).t()); };
   for (const auto& [person, photos] : people) {
