@@ -32,7 +32,7 @@ constexpr int kMostStraightenings = 3;
 constexpr float kStraightEnough = 0.07F;  // Radians.
 
 // What a close-up showed. A score of 0 means no face.
-struct Probe {
+struct Sighting {
   Face face;
   float disagreement = 0;
 
@@ -78,14 +78,14 @@ Face Mirrored(Face face) {
   return face;
 }
 
-absl::StatusOr<Probe> LookWithMirror(const Network& yunet, const cv::Mat& bgr,
-                                     const Similarity& view) {
+absl::StatusOr<Sighting> LookWithMirror(const Network& yunet, const cv::Mat& bgr,
+                                        const Similarity& view) {
   cv::Mat canvas = CloseUpCanvas(bgr, view);
   ASSIGN_OR_RETURN(const Face direct, FaceInMiddle(yunet, canvas));
-  if (direct.score == 0) return Probe{};
+  if (direct.score == 0) return Sighting{};
   cv::flip(canvas, canvas, 1);
   ASSIGN_OR_RETURN(const Face flipped, FaceInMiddle(yunet, canvas));
-  if (flipped.score == 0) return Probe{};
+  if (flipped.score == 0) return Sighting{};
 
   const Face mirror = Mirrored(flipped);
   Face mean{
@@ -96,20 +96,20 @@ absl::StatusOr<Probe> LookWithMirror(const Network& yunet, const cv::Mat& bgr,
     mean.landmarks[k] = (direct.landmarks[k] + mirror.landmarks[k]) / 2;
     distance += cv::norm(direct.landmarks[k] - mirror.landmarks[k]) / mean.landmarks.size();
   }
-  return Probe{view.Inverse()(mean), distance / kCloseUpEyeDistance};
+  return Sighting{view.Inverse()(mean), distance / kCloseUpEyeDistance};
 }
 
 // YuNet understates a tilt, so one correction may not be enough.
-absl::StatusOr<Probe> Straighten(const Network& yunet, const cv::Mat& bgr, const Face& face) {
-  Probe probe{face};
+absl::StatusOr<Sighting> Straighten(const Network& yunet, const cv::Mat& bgr, const Face& face) {
+  Sighting sighting{face};
   for (int round = 0; round < kMostStraightenings; ++round) {
-    const Similarity view = CloseUpByLandmarks(probe.face);
-    ASSIGN_OR_RETURN(probe, LookWithMirror(yunet, bgr, view));
-    if (probe.face.score == 0) break;
-    const float tilt = std::arg(CloseUpByLandmarks(probe.face).factor / view.factor);
+    const Similarity view = CloseUpByLandmarks(sighting.face);
+    ASSIGN_OR_RETURN(sighting, LookWithMirror(yunet, bgr, view));
+    if (sighting.face.score == 0) break;
+    const float tilt = std::arg(CloseUpByLandmarks(sighting.face).factor / view.factor);
     if (std::abs(tilt) < kStraightEnough) break;
   }
-  return probe;
+  return sighting;
 }
 
 absl::StatusOr<Face> BestOtherWayUp(const Network& yunet, const cv::Mat& bgr,
@@ -128,14 +128,14 @@ absl::StatusOr<Face> BestOtherWayUp(const Network& yunet, const cv::Mat& bgr,
 
 absl::StatusOr<std::optional<Face>> ConfirmFace(const Network& yunet, const cv::Mat& bgr,
                                                 const Face& candidate) {
-  ASSIGN_OR_RETURN(const Probe upright, Straighten(yunet, bgr, candidate));
+  ASSIGN_OR_RETURN(const Sighting upright, Straighten(yunet, bgr, candidate));
   if (upright.Reaches(kCertainScore, kCertainDisagreement)) return upright.face;
 
   // YuNet also fires on a face that is far from upright, and invents upright landmarks for it. The
   // true way up scores higher.
   ASSIGN_OR_RETURN(const Face other, BestOtherWayUp(yunet, bgr, candidate));
   if (other.score > std::max(upright.face.score, kPlausibleScore)) {
-    ASSIGN_OR_RETURN(const Probe turned, Straighten(yunet, bgr, other));
+    ASSIGN_OR_RETURN(const Sighting turned, Straighten(yunet, bgr, other));
     if (turned.Reaches(kConfidentScore, kPlausibleDisagreement)) return turned.face;
     if (other.score > candidate.score) return std::nullopt;
   }
