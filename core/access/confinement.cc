@@ -12,7 +12,10 @@ bool IsConfined(const Token* token) { return token != nullptr && token->IsConfin
 }  // namespace
 
 bool Reaches(const Token* token, const Person& person) {
-  return token == nullptr || std::ranges::includes(person.details.labels, token->confined_labels);
+  if (!IsConfined(token)) return true;
+  // With no label to know its people by, it must still not reach staff.
+  if (token->confined_labels.empty()) return person.added_by_confined_token;
+  return std::ranges::includes(person.details.labels, token->confined_labels);
 }
 
 absl::Status CheckReach(const Token* token, const Person& person) {
@@ -40,7 +43,7 @@ absl::Status CheckChangeAllowed(const Token* token, const Person* before, const 
   const bool gains = before == nullptr || GainsAccess(*before, after);
   // If somebody else has given a visitor the lab, another face or more time would pass that on.
   const Labels& allowed = gains ? token->confined_labels : before->details.labels;
-  if (!token->confined_labels.empty() && after.details.labels != allowed) {
+  if (after.details.labels != allowed) {
     return PermissionDenied(
         "LABEL_FORBIDDEN",
         fmt::format(

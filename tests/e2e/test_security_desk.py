@@ -152,3 +152,13 @@ def test_reception_can_neither_grant_more_nor_touch_staff(site, reception):
     site.admin.SuspendPerson(**SITE, **visitor)
     denied("TOKEN_CONFINED", reception.ResumePerson, **visitor)
     denied("TOKEN_CONFINED", reception.DeletePerson, **visitor)
+
+
+@sqlite_only
+def test_a_longest_validity_alone_keeps_a_token_from_staff_and_labels(site):
+    desk = site.new_token("short", "ENROLLER", max_validity={"seconds": HOUR})
+    desk.Enroll(**SITE, person_id="v", image=crop("v"))
+    assert list(everyone(desk)) == ["v"]
+    refused("PERMISSION_DENIED", "PERSON_FORBIDDEN", desk.DeletePerson, **SITE, person_id=ANN)
+    lab = {"person_id": "w", "labels": {"lab": "yes"}}
+    refused("PERMISSION_DENIED", "LABEL_FORBIDDEN", desk.CreatePerson, **SITE, person=lab)
