@@ -8,7 +8,7 @@ install(FILES deploy/systemd/lintel.service DESTINATION /lib/systemd/system ${de
 install(FILES deploy/systemd/lintel.env DESTINATION /etc/default RENAME lintel ${debian})
 install(FILES NOTICE DESTINATION share/doc/lintel RENAME copyright ${debian})
 # These are compiled into the programs.
-foreach(package libcli11-dev libeigen3-dev libjs-chart.js libstb-dev nlohmann-json3-dev)
+foreach(package libcli11-dev libeigen3-dev libjs-chart.js libstb-dev nlohmann-json3-dev node-react-dom)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/lintel/licences RENAME ${package} ${debian})
 endforeach()
 
