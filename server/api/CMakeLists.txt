@@ -4,15 +4,17 @@ lintel_library(lintel_server_parts
           ../runtime/worker_pool.cc
   DEPS lintel_base Threads::Threads)
 
+find_package(ZLIB REQUIRED)
+
 # Knows no transport.
 lintel_library(lintel_api
   SOURCES audit_handlers.cc call.cc convert.cc door_handlers.cc door_rules.cc
           enrolment_handlers.cc gallery_handlers.cc identify_stream.cc
           import_handlers.cc open_streams.cc people_handlers.cc request_call.cc routes.cc
-          runtime.cc site_handlers.cc token_handlers.cc upload_turns.cc
+          runtime.cc site_handlers.cc token_handlers.cc upload_turns.cc wire.cc
           ../runtime/log.cc ../runtime/metrics.cc
   DEPS lintel_door lintel_people lintel_proto lintel_server_parts gRPC::gpr
-       nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog)
+       nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog ZLIB::ZLIB)
 target_compile_definitions(lintel_api PUBLIC LINTEL_VERSION="${PROJECT_VERSION}")
 # It is not hot, and is slow to compile.
 target_compile_options(lintel_api PRIVATE -O1)

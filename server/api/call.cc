@@ -27,7 +27,7 @@ absl::StatusOr<std::string_view> BearerToken(std::string_view header) {
   if (absl::StartsWithIgnoreCase({header.data(), header.size()}, scheme))
     return header.substr(scheme.size());
   return Error(absl::StatusCode::kUnauthenticated, "TOKEN_MISSING",
-               "Send the metadata \"authorization: Bearer <token>\". The first token is in "
+               "Send the header \"authorization: Bearer <token>\". The first token is in "
                "admin.token in the server's data folder.");
 }
 
@@ -73,8 +73,7 @@ void Call::OnCancel() {
   if (EndUpload()) End(CheckWanted());
 }
 
-absl::Status Call::Authorize() {
-  ASSIGN_OR_RETURN(const std::string_view secret, BearerToken(transport_.Authorization()));
+absl::Status Call::Authorize(std::string_view secret) {
   RETURN_IF_ERROR(engine().CheckServing());
   const std::shared_ptr<const State> state = engine().state();
   ASSIGN_OR_RETURN(token_, FindToken(*state, secret));
@@ -97,8 +96,9 @@ absl::Status Call::Authorize() {
 }
 
 absl::Status Call::Admit() {
-  RETURN_IF_ERROR(Authorize());
-  transport_.OnAuthorized();
+  ASSIGN_OR_RETURN(const std::string_view secret, BearerToken(transport_.Authorization()));
+  RETURN_IF_ERROR(Authorize(secret));
+  transport_.OnAuthorized(secret);
   const Lane lane = policy_.lane;
   if (lane != Lane::kInline && !runtime_.PoolOf(lane).HasRoom(PriorityOf(lane), token_->number))
     return Overloaded();

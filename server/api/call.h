@@ -88,7 +88,7 @@ class Call : public std::enable_shared_from_this<Call> {
   const Policy& policy_;
 
  private:
-  absl::Status Authorize();
+  absl::Status Authorize(std::string_view secret);
   absl::Status Admit();
   bool UploadsImages() const;
   // Fills in what `job` does.

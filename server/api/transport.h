@@ -31,7 +31,7 @@ class Transport {
   virtual std::string Peer() const = 0;
   virtual std::chrono::system_clock::time_point Deadline() const = 0;
   // The call's token has passed, so its connection is no stranger's. Comes before any Read.
-  virtual void OnAuthorized() {}
+  virtual void OnAuthorized(std::string_view /*secret*/) {}
   // By the call's whole connection so far, if that is known.
   virtual uint64_t BytesReceived() const { return 0; }
 

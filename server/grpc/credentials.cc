@@ -3,8 +3,6 @@
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
 
-#include "core/base/files.h"
-
 namespace lintel {
 namespace {
 
@@ -18,11 +16,6 @@ class FileCredentials final : public grpc::ServerCredentials {
       const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {}
 
  private:
-  struct Pems {
-    std::string certificate, key, client_ca;
-    bool operator==(const Pems&) const = default;
-  };
-
   int AddPortToServer(const std::string& address, grpc_server* server) override {
     grpc_server_credentials* credentials = grpc_ssl_server_credentials_create_with_options(
         grpc_ssl_server_credentials_create_options_using_config_fetcher(
@@ -34,22 +27,12 @@ class FileCredentials final : public grpc::ServerCredentials {
     return port;
   }
 
-  absl::StatusOr<Pems> Read() const {
-    Pems pems;
-    ASSIGN_OR_RETURN(pems.certificate, ReadSmallFile(files_.certificate));
-    ASSIGN_OR_RETURN(pems.key, ReadSmallFile(files_.key));
-    if (!client_ca_.empty()) {
-      ASSIGN_OR_RETURN(pems.client_ca, ReadSmallFile(client_ca_));
-    }
-    return pems;
-  }
-
   // gRPC calls this under a lock. While the files are unusable it goes on with the last good ones,
   // and the chore that tends the certificate reports it.
   static grpc_ssl_certificate_config_reload_status Fetch(
       void* credentials, grpc_ssl_server_certificate_config** config) {
     auto& self = *static_cast<FileCredentials*>(credentials);
-    absl::StatusOr<Pems> pems = self.Read();
+    absl::StatusOr<Pems> pems = ReadPems(self.files_, self.client_ca_);
     if (!pems.ok() || *pems == self.given_ || !CheckCertificateFiles(self.files_).ok()) {
       return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     }

@@ -26,11 +26,7 @@ class GrpcTransport final : public RawReactor, public Transport {
   std::string Peer() const override { return context_.peer(); }
   std::chrono::system_clock::time_point Deadline() const override { return context_.deadline(); }
 
-  void OnAuthorized() override {
-    // Without the scheme, whose spelling may vary.
-    on_connection_.ShowToken(Authorization().substr(Authorization().find(' ')));
-  }
-
+  void OnAuthorized(std::string_view secret) override { on_connection_.ShowToken(secret); }
   uint64_t BytesReceived() const override { return on_connection_.BytesReceived(); }
 
   void Read() override { StartRead(&incoming_); }

@@ -261,6 +261,17 @@ absl::Status CheckCertificateFiles(const CertificateFiles& files) {
   return Unusable(files.key, fmt::format("the key of {}", files.certificate.string()));
 }
 
+absl::StatusOr<Pems> ReadPems(const CertificateFiles& files,
+                              const std::filesystem::path& client_ca) {
+  Pems pems;
+  ASSIGN_OR_RETURN(pems.certificate, ReadSmallFile(files.certificate));
+  ASSIGN_OR_RETURN(pems.key, ReadSmallFile(files.key));
+  if (!client_ca.empty()) {
+    ASSIGN_OR_RETURN(pems.client_ca, ReadSmallFile(client_ca));
+  }
+  return pems;
+}
+
 bool UseCertificateFiles(ssl_st* connection, const CertificateFiles& files) {
   const absl::StatusOr<PrivateKey> key = ReadKey(files.key);
   return key.ok() && SSL_use_certificate_chain_file(connection, files.certificate.c_str()) == 1 &&

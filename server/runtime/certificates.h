@@ -51,6 +51,15 @@ absl::Status CopyCertificate(const std::filesystem::path& original,
 // Fails unless both files can be read and belong together.
 absl::Status CheckCertificateFiles(const CertificateFiles& files);
 
+// What a port's TLS files hold now. It compares them to notice a renewal.
+struct Pems {
+  std::string certificate, key, client_ca;
+  bool operator==(const Pems&) const = default;
+};
+// `client_ca` may be empty.
+absl::StatusOr<Pems> ReadPems(const CertificateFiles& files,
+                              const std::filesystem::path& client_ca);
+
 // Gives one TLS connection the files' present contents.
 bool UseCertificateFiles(ssl_st* connection, const CertificateFiles& files);
 
