@@ -33,7 +33,7 @@ ENV LINTEL_LISTEN=0.0.0.0:50051 \
 USER 10001:10001
 WORKDIR /var/lib/lintel
 VOLUME /var/lib/lintel
-EXPOSE 50051 9464
+EXPOSE 50051 8480 9464
 
 # The port speaks TLS or not, as it is configured. Nothing secret is sent, so any certificate will do.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5m CMD ["sh", "-c", \

@@ -15,7 +15,7 @@ build: models
 	cmake --build build --target lintel-server lintel lintel-door lintel-eval
 
 run: build
-	build/bin/lintel-server
+	build/bin/lintel-server --http-listen $(or $(LINTEL_HTTP_LISTEN),127.0.0.1:8480)
 
 demo: build
 	tools/demo/demo.sh

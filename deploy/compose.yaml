@@ -1,4 +1,4 @@
-# The server with TLS, Prometheus and Grafana. See docs/deploying.md.
+# The server with TLS and its console, Prometheus and Grafana. See docs/deploying.md.
 name: lintel
 
 x-confined: &confined
@@ -18,7 +18,8 @@ services:
       # Prometheus calls it "lintel". The variable adds the names or addresses that doors use.
       LINTEL_TLS_NAME: lintel,${LINTEL_TLS_NAME:-localhost}
       LINTEL_KEY_FILE: /var/lib/lintel-keys/master.key
-    ports: ["50051:50051"]
+      LINTEL_HTTP_LISTEN: 0.0.0.0:8480
+    ports: ["50051:50051", "8480:8480"]
     volumes:
       - data:/var/lib/lintel
       - keys:/var/lib/lintel-keys

@@ -18,6 +18,8 @@ target_include_directories(lintel_standard_protos SYSTEM PUBLIC "${CMAKE_CURRENT
 target_link_libraries(lintel_standard_protos PUBLIC protobuf::libprotobuf)
 
 add_subdirectory(api)
+add_subdirectory(console)
+add_subdirectory(http)
 add_subdirectory(net)
 
 lintel_library(lintel_certificates SOURCES runtime/certificates.cc DEPS lintel_base OpenSSL::SSL)
@@ -28,9 +30,9 @@ lintel_library(lintel_grpc
   DEPS lintel_api lintel_certificates lintel_net lintel_standard_protos gRPC::grpc++)
 
 lintel_program(lintel-server
-  SOURCES http/status_port.cc listeners.cc main.cc options.cc runtime/chores.cc
+  SOURCES listeners.cc main.cc options.cc runtime/chores.cc
           runtime/cpu_check.cc serve.cc
-  DEPS lintel_grpc absl::synchronization CLI11::CLI11 opencv_core PkgConfig::Libevent)
+  DEPS lintel_grpc lintel_http absl::synchronization CLI11::CLI11 opencv_core)
 
 # They are not hot, and are slow to compile.
 target_compile_options(lintel_grpc PRIVATE -O1)

@@ -11,23 +11,23 @@
 #include "server/runtime/log.h"
 
 namespace lintel {
-namespace {
 
 // Loopback is always among them, so that the server's own machine can administer it.
-std::vector<std::string> CertificateNames(std::vector<std::string> names, const Address& address) {
+std::vector<std::string> Listeners::CertificateNames() const {
+  std::vector<std::string> names = options_.tls_names;
   if (names.empty()) {
     std::array<char, HOST_NAME_MAX + 1> host_name{};
     gethostname(host_name.data(), HOST_NAME_MAX);
     names.emplace_back(host_name.data());
-    if (!address.IsWildcard()) names.push_back(address.host);
+    for (const Address& address : {grpc_address_, http_address_.value_or(grpc_address_)}) {
+      if (!address.IsWildcard()) names.push_back(address.host);
+    }
   }
   names.insert(names.end(), {"localhost", "127.0.0.1", "::1"});
   std::ranges::sort(names);
   names.erase(std::ranges::unique(names).begin(), names.end());
   return names;
 }
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Listeners>> Listeners::Prepare(
     const ServerOptions& options, const std::filesystem::path& tls_folder) {
@@ -38,13 +38,17 @@ absl::StatusOr<std::unique_ptr<Listeners>> Listeners::Prepare(
   const bool asked =
       !options.tls_names.empty() || !options.tls_cert.empty() || !options.tls_client_ca.empty();
   listeners->grpc_tls_ = asked || (!options.plaintext && !listeners->grpc_address_.IsLoopback());
+  if (!options.http_listen.empty()) {
+    ASSIGN_OR_RETURN(listeners->http_address_,
+                     Address::Parse("--http-listen", options.http_listen));
+    listeners->http_tls_ = asked || (!options.plaintext && !listeners->http_address_->IsLoopback());
+  }
   listeners->metrics_tls_ = !options.plaintext && !listeners->metrics_address_.IsLoopback();
-  if (!listeners->grpc_tls_ && !listeners->metrics_tls_) return listeners;
+  if (!listeners->grpc_tls_ && !listeners->http_tls_ && !listeners->metrics_tls_) return listeners;
 
   listeners->certificate_ = {options.tls_cert, options.tls_key};
   if (options.tls_cert.empty()) {
-    listeners->authority_.emplace(tls_folder,
-                                  CertificateNames(options.tls_names, listeners->grpc_address_));
+    listeners->authority_.emplace(tls_folder, listeners->CertificateNames());
     listeners->certificate_ = listeners->authority_->server_files();
     RETURN_IF_ERROR(listeners->Renew());
     Log(LogLevel::kInfo, "TLS uses the server's own CA. Give clients its certificate.",
@@ -81,10 +85,14 @@ absl::Status Listeners::TendCertificate(Metrics& metrics) const {
 absl::Status Listeners::Open(Runtime& runtime) {
   ASSIGN_OR_RETURN(std::vector<Descriptor> status_sockets, Listen(metrics_address_));
   ASSIGN_OR_RETURN(std::vector<Descriptor> grpc_sockets, Listen(grpc_address_));
-  const PortLimits limits(DescriptorLimit());
+  std::vector<Descriptor> http_sockets;
+  if (http_address_) {
+    ASSIGN_OR_RETURN(http_sockets, Listen(*http_address_));
+  }
+  const PortLimits limits(DescriptorLimit(), http_address_.has_value());
   Metrics& metrics = runtime.metrics;
   gauges_ = {
-      &metrics.AddGauge("lintel_accepting", "1 while the gRPC port can accept connections."),
+      &metrics.AddGauge("lintel_accepting", "1 while the API's ports can accept connections."),
       &metrics.AddGauge("lintel_anonymous_connections",
                         "gRPC connections that have shown no token."),
       &metrics.AddGauge("lintel_token_connections", "gRPC connections that have shown a token.")};
@@ -99,6 +107,7 @@ absl::Status Listeners::Open(Runtime& runtime) {
                                            : grpc::InsecureServerCredentials(),
                         .limits = limits.api,
                         .is_replica = !options_.store.empty()});
+  if (http_address_) OpenHttp(runtime, std::move(http_sockets), limits.http);
   const auto live = [this] { return CheckAccepting(); };
   const auto ready = [this, &runtime] {
     if (!serving_) return Unavailable("SERVER_STOPPING", "The server is starting or stopping.");
@@ -119,8 +128,20 @@ absl::Status Listeners::Open(Runtime& runtime) {
   return absl::OkStatus();
 }
 
+void Listeners::OpenHttp(Runtime& runtime, std::vector<Descriptor> sockets,
+                         const Connections::Limits& limits) {
+  HttpPort::Options http{.limits = limits, .host_names = options_.http_names};
+  http.host_names.push_back(http_address_->host);
+  if (http_tls_) http.tls = std::make_shared<HttpTls>(certificate_, options_.tls_client_ca);
+  http_port_ = std::make_unique<HttpPort>(runtime, std::move(sockets), std::move(http));
+  Log(LogLevel::kInfo, "The console and the JSON API are open.",
+      {{"console", fmt::format("{}://{}/", http_tls_ ? "https" : "http", options_.http_listen)}});
+}
+
 absl::Status Listeners::CheckAccepting() const {
-  return serving_ ? grpc_port_->CheckAccepting() : absl::OkStatus();
+  if (!serving_) return absl::OkStatus();
+  if (http_port_) RETURN_IF_ERROR(http_port_->CheckAccepting());
+  return grpc_port_->CheckAccepting();
 }
 
 absl::Status Listeners::ReportHealth(const Engine& engine) const {
@@ -137,7 +158,11 @@ absl::Status Listeners::ReportHealth(const Engine& engine) const {
 }
 
 void Listeners::Close(Runtime& runtime) {
-  if (serving_.exchange(false)) grpc_port_->Close(runtime);
+  if (serving_.exchange(false)) {
+    if (http_port_) http_port_->BeginToClose();
+    grpc_port_->Close(runtime);
+    if (http_port_) http_port_->Close();
+  }
   status_port_.reset();
 }
 

@@ -6,13 +6,14 @@
 
 #include "server/api/runtime.h"
 #include "server/grpc/grpc_port.h"
+#include "server/http/http_port.h"
 #include "server/http/status_port.h"
 #include "server/options.h"
 #include "server/runtime/certificates.h"
 
 namespace lintel {
 
-// The gRPC and metrics ports, and their TLS.
+// The gRPC, HTTP and metrics ports, and their TLS.
 class Listeners {
  public:
   // Checks the addresses, and checks or makes the certificate. Opens no port yet.
@@ -33,6 +34,9 @@ class Listeners {
   Listeners(const ServerOptions& options, std::filesystem::path tls_folder)
       : options_(options), tls_folder_(std::move(tls_folder)) {}
 
+  std::vector<std::string> CertificateNames() const;
+  void OpenHttp(Runtime& runtime, std::vector<Descriptor> sockets,
+                const Connections::Limits& limits);
   absl::Status Renew() const;
   absl::Status PublishCertificate() const;
   absl::Status CheckAccepting() const;
@@ -40,13 +44,16 @@ class Listeners {
   const ServerOptions& options_;
   const std::filesystem::path tls_folder_;
   Address grpc_address_, metrics_address_;
+  std::optional<Address> http_address_;
   bool grpc_tls_ = false;
+  bool http_tls_ = false;
   bool metrics_tls_ = false;
   CertificateFiles certificate_;
   std::optional<OwnAuthority> authority_;
 
   std::atomic<bool> serving_ = false;
   std::unique_ptr<GrpcPort> grpc_port_;
+  std::unique_ptr<HttpPort> http_port_;
   std::unique_ptr<StatusPort> status_port_;
   struct {
     prometheus::Gauge *accepting, *anonymous, *with_token;

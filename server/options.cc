@@ -29,6 +29,14 @@ void AddFlags(CLI::App& app, ServerOptions& options) {
   app.add_option("--metrics-listen", options.metrics_listen,
                  "The address of /metrics. Any but loopback speaks TLS.")
       ->capture_default_str();
+  app.add_option("--http-listen", options.http_listen,
+                 "The address of the console and of the API as JSON, such as 127.0.0.1:8480. Any "
+                 "but loopback speaks TLS. Default: none.");
+  app.add_option("--http-name", options.http_names,
+                 "A host name by which HTTP is reached and that no certificate of this server "
+                 "has, as behind a proxy. Repeat it, or use commas.")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   app.add_option("--data-dir", options.data_dir, "The folder of the store and admin.token.")
       ->capture_default_str();
   app.add_option("--store", options.store,

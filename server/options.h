@@ -17,6 +17,8 @@ struct ServerOptions {
 
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen = "127.0.0.1:9464";
+  std::string http_listen;  // Empty for no HTTP port.
+  std::vector<std::string> http_names;
   std::string data_dir = "data";
   std::string store;  // Empty for SQLite in the data folder.
   int max_staleness_seconds = 10;

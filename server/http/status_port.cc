@@ -15,7 +15,7 @@
 namespace lintel {
 namespace {
 
-constexpr int kMaxHeaderBytes = 16 << 10;
+constexpr int kMaxProbeHeaderBytes = 16 << 10;
 // libevent goes on reading from a client that does not take its answers.
 constexpr size_t kMaxUnreadBytes = size_t{64} << 10;
 constexpr timeval kTendInterval{.tv_usec = 100'000};
@@ -31,7 +31,7 @@ StatusPort::StatusPort(std::vector<Descriptor> listeners, const Connections::Lim
   events_ = event_base_new();
   http_ = evhttp_new(events_);
   evhttp_set_allowed_methods(http_, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-  evhttp_set_max_headers_size(http_, kMaxHeaderBytes);
+  evhttp_set_max_headers_size(http_, kMaxProbeHeaderBytes);
   evhttp_set_max_body_size(http_, 0);
   evhttp_set_timeout(http_, 10);
   evhttp_set_gencb(

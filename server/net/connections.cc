@@ -160,11 +160,14 @@ uint64_t Connections::Call::BytesReceived() const {
   return connection_ ? connection_->BytesReceived() : 0;
 }
 
-PortLimits::PortLimits(size_t descriptors) {
+PortLimits::PortLimits(size_t descriptors, bool serves_http) {
   const size_t connections =
       std::max<size_t>(descriptors / 4 * 3 / Connections::kDescriptorsEach, 8);
   probes.total = std::min<size_t>(connections / 8, 256);
-  api.total = std::min<size_t>(connections - probes.total, 5120);
+  // Fewer than for gRPC, since each has a thread.
+  http.total = serves_http ? std::min<size_t>(connections / 4, 1280) : 0;
+  http.with_token = http.total * 4 / 5;
+  api.total = std::min<size_t>(connections - probes.total - http.total, 5120);
   api.with_token = api.total - api.total / 5;
 }
 

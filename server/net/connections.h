@@ -91,9 +91,9 @@ class Connections {
 
 // The ports' shares of the process's descriptors. A quarter stays free for the store and for files.
 struct PortLimits {
-  explicit PortLimits(size_t descriptors);
+  PortLimits(size_t descriptors, bool serves_http);
 
-  Connections::Limits api, probes;
+  Connections::Limits api, http, probes;
 };
 
 }  // namespace lintel

@@ -151,12 +151,20 @@ class Client:
 class Server:
     """A lintel-server with a folder of its own. `admin` is a Client with the first token."""
 
-    def __init__(self, folder, *flags, env=None, host="127.0.0.1"):
+    def __init__(self, folder, *flags, env=None, host="127.0.0.1", http=False):
         folder.mkdir(parents=True, exist_ok=True)
         self.data_dir, self.log_file = folder / "data", folder / "server.log"
         self.flags, self.env, self.host = [str(flag) for flag in flags], env or {}, host
-        self.port, self.metrics_port = free_port(), free_port()
+        self.choose_ports()
+        self.http = http
         self.process = self.channel = None
+
+    def choose_ports(self):
+        self.port, self.http_port, self.metrics_port = free_port(), free_port(), free_port()
+
+    @property
+    def http_url(self):
+        return f"http://127.0.0.1:{self.http_port}"
 
     @property
     def address(self):
@@ -170,6 +178,7 @@ class Server:
         return [
             BIN / "lintel-server",
             *("--listen", f"{self.host}:{self.port}"),
+            *(("--http-listen", f"{self.host}:{self.http_port}") if self.http else ()),
             *("--metrics-listen", f"{self.host}:{self.metrics_port}"),
             *("--data-dir", self.data_dir),
             *self.flags,
@@ -199,7 +208,7 @@ class Server:
         while not self.launch():
             # Another test may have taken a port since it was chosen.
             assert self.log()[-1].get("reason") == "CANNOT_LISTEN", self.log_file.read_text()
-            self.port, self.metrics_port = free_port(), free_port()
+            self.choose_ports()
         return self.attach()
 
     def attach(self):

@@ -5,6 +5,7 @@ import grpc
 import pytest
 from crops import RESIDENTS, admitted, crop, make_site
 from harness import METHODS, Server, name_of, reason_of, refused, request_for
+from over_http import HttpClient
 
 DOOR, ENROLLER, AUDITOR = "DOOR", "ENROLLER", "AUDITOR"
 ONE_GALLERY, WHOLE_SERVER, FILTERED = "one gallery", "whole server", "filtered"
@@ -52,10 +53,10 @@ RIGHTS = {
 CLOSED_TO_CONFINED = {"ImportPeople", "AddGeneric", "ListGenericSubjects", "DeleteGenericSubject"}
 
 
-@pytest.fixture(scope="module")
-def callers(tmp_path_factory):
+@pytest.fixture(scope="module", params=["grpc", "http"])
+def callers(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("access")
-    server = Server(folder, "--models-dir", folder / "no-models").start()
+    server = Server(folder, "--models-dir", folder / "no-models", http=True).start()
     make_site(server.admin)
     clients = {role: server.new_token(role, role) for role in (DOOR, ENROLLER, AUDITOR, "ADMIN")}
     clients["bound"] = server.new_token("bound", "ADMIN", gallery_ids=["site"])
@@ -64,6 +65,8 @@ def callers(tmp_path_factory):
     server.admin.RevokeToken(name="revoked")
     clients["none"] = server.client(None)
     clients["wrong"] = server.client(server.admin.token[:-1] + "x")
+    if request.param == "http":
+        clients = {name: HttpClient(server, client.token) for name, client in clients.items()}
     yield clients
     server.close()
 
@@ -86,6 +89,9 @@ def denial(client, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_rpc_against_every_caller(callers, method):
     assert method in RIGHTS, "decide who may call this RPC, and add it to RIGHTS"
+    if METHODS[method].client_streaming and isinstance(callers[DOOR], HttpClient):
+        refused("UNIMPLEMENTED", "NEEDS_GRPC", getattr(callers[DOOR], method))
+        return
     roles, reach = RIGHTS[method]
     wrong_role = ("PERMISSION_DENIED", "ROLE_FORBIDDEN")
     assert {name: denial(client, method) for name, client in callers.items()} == {

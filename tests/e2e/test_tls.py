@@ -7,23 +7,8 @@ import urllib.request
 
 import grpc
 import pytest
-from harness import BIN, ROOT, Client, eventually, program
-
-
-def issue(folder, name, authority=None, covers="IP:127.0.0.1"):
-    """Makes a certificate, signed by `authority` or by itself."""
-    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    signer = ["-CA", authority[0], "-CAkey", authority[1]] if authority else []
-    subprocess.run(
-        [
-            *(program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", *signer),
-            *("-subj", f"/CN={name}", "-addext", f"subjectAltName={covers}"),
-            *("-out", certificate, "-keyout", key),
-        ],
-        check=True,
-        capture_output=True,
-    )
-    return certificate, key
+from certificates import issue
+from harness import BIN, ROOT, Client, eventually
 
 
 def answers(server, ca=None, certificate=None, key=None):

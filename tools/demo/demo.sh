@@ -11,6 +11,7 @@ bin=${LINTEL_BUILD:-build}/bin
 export LINTEL_SERVER_ADDRESS=${LINTEL_LISTEN:-127.0.0.1:50051}
 export LINTEL_TOKEN_FILE=$data/server/admin.token
 export LINTEL_GALLERY=demo
+http_address=${LINTEL_HTTP_LISTEN:-127.0.0.1:8480}
 members=20
 strangers=10
 finds_faces=false
@@ -29,12 +30,12 @@ stop_server() {
 
 start_server() {
   rm -rf "$data/server"
-  setsid "$bin/lintel-server" --listen "$LINTEL_SERVER_ADDRESS" --data-dir "$data/server" \
-    < /dev/null > "$data/server.log" 2>&1 &
+  setsid "$bin/lintel-server" --listen "$LINTEL_SERVER_ADDRESS" --http-listen "$http_address" \
+    --data-dir "$data/server" < /dev/null > "$data/server.log" 2>&1 &
   echo $! > "$data/pid"
   until grep -qs '"Serving."' "$data/server.log"; do
     if ! kill -0 $! 2> /dev/null; then
-      echo "The server did not start. LINTEL_LISTEN and LINTEL_METRICS_LISTEN choose its ports." >&2
+      echo "The server did not start. LINTEL_LISTEN, LINTEL_HTTP_LISTEN and LINTEL_METRICS_LISTEN choose its ports." >&2
       tail -n 1 "$data/server.log" >&2
       exit 1
     fi
@@ -136,7 +137,9 @@ fi
 
 cat << END
 
-The server is still up on $LINTEL_SERVER_ADDRESS. Next, try:
+The server is still up. Its console is at http://$http_address/
+Sign in with the token that \`cat $LINTEL_TOKEN_FILE\` prints, and choose the gallery "demo".
+Or try these:
 
   export LINTEL_SERVER_ADDRESS=$LINTEL_SERVER_ADDRESS LINTEL_TOKEN_FILE=$LINTEL_TOKEN_FILE LINTEL_GALLERY=demo
   $bin/lintel enroll $stranger ${photos[0]}

@@ -41,9 +41,10 @@ if [[ $group == test && ! -d .deps/mbedtls ]] && command -v micromamba > /dev/nu
   micromamba create -q -y -p "$PWD/.deps/mbedtls" -c conda-forge mbedtls=3.6
 fi
 if [[ $group == lint ]]; then
+  from_conda_forge biome
   from_conda_forge docker-compose
   if [[ ! -x .deps/tools/bin/docker-compose ]]; then
-    echo "The linters buf and docker-compose come from conda-forge. Put micromamba on the path." >&2
+    echo "The linters biome, buf and docker-compose come from conda-forge. Put micromamba on the path." >&2
     exit 1
   fi
 fi

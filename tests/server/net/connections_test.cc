@@ -182,10 +182,12 @@ TEST(Connections, KeepsItsLimitsAndForgetsEverythingUnderRandomUse) {
 
 TEST(PortLimits, LeaveAQuarterOfTheDescriptorsAndRoomForNewcomers) {
   for (size_t descriptors = 32; descriptors < 2'000'000; descriptors += descriptors / 7) {
-    const PortLimits limits(descriptors);
-    EXPECT_LE((limits.api.total + limits.probes.total) * Connections::kDescriptorsEach,
+    const PortLimits limits(descriptors, /*serves_http=*/true);
+    EXPECT_LE((limits.api.total + limits.http.total + limits.probes.total) *
+                  Connections::kDescriptorsEach,
               descriptors * 3 / 4);
     EXPECT_LT(limits.api.with_token, limits.api.total);
+    EXPECT_LT(limits.http.with_token, limits.http.total);
     EXPECT_GT(limits.probes.total, 0);
   }
 }
