@@ -1,6 +1,7 @@
 #include "core/site/guarded_clock.h"
 
 #include <fmt/core.h>
+#include <sys/timex.h>
 
 #include <algorithm>
 #include <utility>
@@ -20,8 +21,16 @@ constexpr Duration kTimeToSetTheClock = std::chrono::minutes(15);
 constexpr Duration kLongestSilence = std::chrono::hours(1);
 // A time that this server stored just before a jump can be heard just after it.
 constexpr Duration kEchoTime = std::chrono::minutes(1);
+// The kernel's bound on its clock's error stands at this until NTP has set the clock.
+constexpr Duration kUnknownError = std::chrono::seconds(16);
 
 }  // namespace
+
+std::optional<Time> GuardedClock::SynchronisedTime() {
+  ntptimeval kernel{};
+  if (ntp_gettime(&kernel) < 0 || Duration(kernel.maxerror) >= kUnknownError) return std::nullopt;
+  return Time(std::chrono::seconds(kernel.time.tv_sec));
+}
 
 absl::Status ClockReading::CheckTrusted() const {
   if (!suspect) return absl::OkStatus();
@@ -65,9 +74,12 @@ bool GuardedClock::WatchLead(Time system) {
   if (!probation_ || std::chrono::abs(lead - probation_->lead) > kClockSlack) {
     probation_ = {lead, *vouched_, running_for_ > kTimeToSetTheClock};
   }
-  const bool suspect = lead > kLongestOrdinaryStop || probation_->unexplained;
-  if (*vouched_ - probation_->began < (suspect ? kProbationAfterJump : kProbationAfterStop)) {
-    return suspect;
+  const bool is_jump = lead > kLongestOrdinaryStop || probation_->unexplained;
+  if (*vouched_ - probation_->began < (is_jump ? kProbationAfterJump : kProbationAfterStop)) {
+    if (is_jump) return true;
+    // A stop, or a clock that was wrong at boot? Only a time server can tell them apart.
+    const std::optional<Time> synchronised = sources_.synchronised();
+    return !synchronised || std::chrono::abs(*synchronised - system) > kClockSlack;
   }
   vouched_ = system;
   probation_.reset();

@@ -31,14 +31,20 @@ struct ClockReading {
 //
 //   The machine's clock is           Doors go by   It is trusted
 //   within 5 minutes                 it            at once
-//   up to 4 days ahead at a start    it            after a steady hour: probably the server was off
+//   up to 4 days ahead at a start                  after a steady hour: probably the server was off
+//     and a time server has set it   it
+//     and none has                   both times
 //   otherwise ahead                  both times    after three steady days, or once confirmed
 //   behind                           both times    once an admin confirms
 class GuardedClock {
  public:
+  // The time, if the kernel says that NTP keeps it.
+  static std::optional<Time> SynchronisedTime();
+
   struct Sources {
     Clock system = SystemNow;
     std::function<Duration()> steady = Uptime;
+    std::function<std::optional<Time>()> synchronised = SynchronisedTime;
   };
   explicit GuardedClock(Sources sources) : sources_(std::move(sources)) {}
 

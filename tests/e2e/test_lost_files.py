@@ -19,6 +19,10 @@ def back_up(server):
     return b"".join(part.data for part in server.admin.Backup())
 
 
+def bar(server, person):
+    server.admin.UpdatePerson(**SITE, person={"person_id": person, "valid_until": {"seconds": 1}})
+
+
 def readiness(server):
     try:
         return urllib.request.urlopen(f"http://127.0.0.1:{server.metrics_port}/readyz").read()
@@ -35,7 +39,7 @@ def test_without_its_key_file_a_server_says_so_and_takes_no_backup(site, left):
     eventually(lambda: site.metrics().get(KEY_LOST))
     eventually(lambda: any(str(key_file) in line["message"] for line in site.log()))
     assert str(key_file) in site.admin.GetServerInfo().problems[-1]
-    site.admin.SuspendPerson(**SITE, person_id=RESIDENTS[0])
+    bar(site, RESIDENTS[0])
     assert [admitted(site.admin, person) for person in RESIDENTS[:2]] == ["", RESIDENTS[1]]
 
     key_file.write_text(keys)
@@ -53,7 +57,7 @@ def test_a_key_with_no_copy_is_saved_by_rotating_to_a_new_one(site):
 @pytest.mark.parametrize("lost", ["", "lintel.db", "lintel.db-wal", "lintel.db-shm"])
 @sqlite_only
 def test_a_server_whose_store_is_gone_takes_no_write_and_admits_nobody(site, lost):
-    site.admin.SuspendPerson(**SITE, person_id=RESIDENTS[0])
+    bar(site, RESIDENTS[0])
     (site.data_dir / lost).unlink() if lost else shutil.rmtree(site.data_dir)
     refused(*GONE, site.admin.Enroll, **SITE, **ANN)
     refused(*GONE, admitted, site.admin, RESIDENTS[1])

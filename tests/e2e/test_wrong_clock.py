@@ -59,11 +59,12 @@ def who_gets_in(site):
 @faked
 @pytest.mark.parametrize("days", [2, 100, 730])
 def test_a_start_ahead_destroys_nothing_and_leaves_no_trace(site, set_clock, days):
+    set_dates(site, STARTER, valid_from=DAY)
     events = event_ids(site)
     after_its_chores(set_clock(days))
     assert list(everyone(site.admin)) == RESIDENTS and events <= event_ids(site)
     assert who_gets_in(site) == [MEMBER]
-    assert bool(site.admin.GetServerInfo().clock_suspect) == (days > 2)
+    assert site.admin.GetServerInfo().clock_suspect
     set_clock(0)
     assert who_gets_in(site) == [MEMBER, CONTRACTOR]
     assert not site.admin.GetServerInfo().clock_suspect

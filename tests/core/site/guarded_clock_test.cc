@@ -20,8 +20,11 @@ class ClockTest : public ::testing::Test {
   };
 
   void Start(Server& server) {
-    server.clock.emplace(GuardedClock::Sources{[&] { return truth + server.error; },
-                                               [&] { return truth.time_since_epoch(); }});
+    server.clock.emplace(GuardedClock::Sources{
+        [&] { return truth + server.error; }, [&] { return truth.time_since_epoch(); },
+        [&] {
+          return has_ntp && server.error == Duration() ? std::optional(truth) : std::nullopt;
+        }});
     Exchange(server);
   }
   void Exchange(Server& server) {
@@ -55,6 +58,7 @@ class ClockTest : public ::testing::Test {
   Time truth = FromMicros(1'800'000'000'000'000);
   std::optional<Time> stored;
   int64_t confirmations = 0;
+  bool has_ntp = true;
   Server one, other;
 };
 
@@ -67,6 +71,19 @@ TEST_F(ClockTest, AWeekendOffTroublesNoDoorAndDelaysErasureByAnHour) {
   Pass(hours(1));
   EXPECT_EQ(Reading().certain(), truth);
   EXPECT_EQ(stored, truth);
+}
+
+TEST_F(ClockTest, AfterAStopDoorsGoByBothTimesUntilNtpAnswersOrAnHourHasPassed) {
+  has_ntp = false;
+  const Time stopped = truth;
+  StopFor(days(3));
+  EXPECT_REASON(Reading().CheckTrusted(), "CLOCK_SUSPECT");
+  EXPECT_EQ(Reading().earliest(), stopped);
+  has_ntp = true;
+  EXPECT_EQ(Reading().earliest(), truth);
+  has_ntp = false;
+  Pass(hours(1));
+  EXPECT_OK(Reading().CheckTrusted());
 }
 
 TEST_F(ClockTest, AJumpOfHoursIsSuspectUnlessTheServerHasJustStarted) {
@@ -147,9 +164,7 @@ TEST_F(ClockTest, NoShortSpellOfAWrongClockMovesTheStoreAheadOrTakesTimeBack) {
     ASSERT_LE(Reading().certain(), truth);
     ASSERT_GE(Reading().now(), before);
     ASSERT_LE(*stored, truth);
-    if (size > days(4)) {
-      ASSERT_LE(Reading().earliest(), truth);
-    }
+    ASSERT_LE(Reading().earliest(), truth);
     one.error = {};
     Pass(minutes(61));
     ASSERT_EQ(Reading().certain(), truth);

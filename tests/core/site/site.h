@@ -60,8 +60,9 @@ class Site {
   // A further engine on the same store, as after a restart or in another process.
   absl::StatusOr<std::unique_ptr<Engine>> Open() {
     ASSIGN_OR_RETURN(std::unique_ptr<Database> database, data_.OpenStore());
-    return Engine::Open(std::move(database), keys_, models_,
-                        {.clock = {[this] { return now; }, [this] { return uptime_; }}});
+    return Engine::Open(
+        std::move(database), keys_, models_,
+        {.clock = {[this] { return now; }, [this] { return uptime_; }, [this] { return now; }}});
   }
   void Reopen() { engine_ = Must(Open()); }
 
