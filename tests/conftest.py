@@ -1,5 +1,6 @@
 import os
 
+import checkout_client  # noqa: F401
 import pytest
 
 os.environ.setdefault("GRPC_VERBOSITY", "ERROR")

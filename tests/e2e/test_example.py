@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 import subprocess
@@ -5,10 +6,12 @@ import sys
 
 import grpc
 import pytest
-from crops import RESIDENTS, crop, make_site
-from harness import ROOT, eventually
+from checkout_client import PACKAGE_FOLDER
+from crops import RESIDENTS, admitted, crop, make_site
+from harness import ROOT, eventually, sqlite_only
 
 pytestmark = pytest.mark.slow
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(PACKAGE_FOLDER)}
 MEMBER = RESIDENTS[0]
 OPEN = f"OPEN for '{MEMBER}'"
 UNDECIDED = "SHUT:"
@@ -19,9 +22,6 @@ OUT_OF_ORDER = "SHUT: Out of order. Use your card."
 def new_door(tmp_path):
     """Fills the server's gallery and starts the example. Gives a function that shows it a
     frame up to three times, and returns the first line that says something."""
-    outputs = [f"--{kind}_out={tmp_path}" for kind in ("python", "grpc_python")]
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}", *outputs]
-    subprocess.run([*protoc, *(ROOT / "proto").rglob("*.proto")], check=True)
     token, frame, doors = tmp_path / "front.token", tmp_path / "a frame.pgm", []
 
     def start(server, *flags):
@@ -33,7 +33,7 @@ def new_door(tmp_path):
                 *(sys.executable, ROOT / "examples/door_controller.py", "--gallery", "site"),
                 *("--server", server.address, "--token-file", token, *flags),
             ],
-            env=os.environ | {"PYTHONPATH": str(tmp_path)},
+            env=ENVIRONMENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -102,5 +102,34 @@ def test_it_trusts_only_the_given_ca(new_server, new_door):
 def test_it_speaks_plaintext_only_to_loopback(new_server, new_door, capfd):
     server = new_server().start()
     # This too leads to the test's own server.
-    assert new_door(server, "--server", f"0.0.0.0:{server.port}").process.wait(30) == 1
-    assert "Give --ca" in capfd.readouterr().err
+    show = new_door(server, "--server", f"0.0.0.0:{server.port}")
+    assert show(crop(MEMBER, "door")) == OUT_OF_ORDER
+    assert "speaks TLS" in capfd.readouterr().err
+
+
+@sqlite_only
+def test_the_desk_sees_refusals_and_those_that_it_missed(site, tmp_path):
+    door, auditor = site.new_token("front", "DOOR"), site.new_token("desk", "AUDITOR")
+
+    @contextlib.contextmanager
+    def desk():
+        with subprocess.Popen(
+            [sys.executable, ROOT / "examples/security_desk.py", tmp_path / "cursor"],
+            env=ENVIRONMENT
+            | {"LINTEL_SERVER_ADDRESS": site.address, "LINTEL_TOKEN": auditor.token},
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as process:
+            try:
+                assert process.stdout.readline().startswith("Watching.")
+                yield process.stdout
+            finally:
+                process.kill()
+
+    with desk() as lines:
+        assert admitted(door, MEMBER) and not admitted(door, "stranger")
+        assert lines.readline().endswith("front refused somebody: NO_MATCH\n")
+    site.admin.SuspendPerson(gallery_id="site", person_id=MEMBER)
+    assert not admitted(door, MEMBER)
+    with desk() as lines:
+        assert any(line.endswith(f"refused '{MEMBER}': NOT_PERMITTED\n") for line in lines)

@@ -27,6 +27,14 @@ if ! cmp -s "$requirements" "$venv/$group.txt"; then
   cp "$requirements" "$venv/$group.txt"
 fi
 
+# The tests install the Python package from these, with no network. One at a time, since they
+# hold two versions of a package.
+if [[ $group == test ]] && ! cmp -s tools/setup/wheels-test.txt .deps/wheels/test.txt; then
+  grep -v '^#' tools/setup/wheels-test.txt |
+    xargs -d '\n' -n 1 "$venv/bin/pip" download -q --only-binary :all: -d .deps/wheels
+  cp tools/setup/wheels-test.txt .deps/wheels/test.txt
+fi
+
 # Debian lacks these, or has them too old. Without micromamba, the tests that need them skip and say so.
 from_conda_forge() {
   if [[ ! -x .deps/tools/bin/$1 ]] && command -v micromamba > /dev/null; then
