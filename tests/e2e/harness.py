@@ -2,22 +2,23 @@
 
 import contextlib
 import functools
-import json
 import os
 import shutil
 import signal
-import socket
 import sqlite3
 import subprocess
-import tempfile
 import time
 import urllib.request
 from pathlib import Path
 
+import checkout_client  # noqa: F401
 import grpc
 import pytest
 from assets import assets_folder
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from launcher import Launcher
+from launcher import free_port as free_port
+from lintel import rpcs
+from lintel.rpcs import METHODS
 
 sqlite_only = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
@@ -28,28 +29,6 @@ MODELS = BUILD / "share/lintel/models"
 PHOTOS = assets_folder() / "data"
 
 
-def load_api():
-    with tempfile.NamedTemporaryFile() as out:
-        protos = sorted((ROOT / "proto").rglob("*.proto"))
-        subprocess.run(
-            ["protoc", f"-I{ROOT / 'proto'}", "--include_imports", f"-o{out.name}", *protos],
-            check=True,
-        )
-        files = descriptor_pb2.FileDescriptorSet.FromString(out.read()).file
-    pool = descriptor_pool.DescriptorPool()
-    for file in files:
-        pool.Add(file)
-    return pool
-
-
-API = load_api()
-METHODS = {
-    method.name: method
-    for service in ("FaceService", "AdminService")
-    for method in API.FindServiceByName(f"lintel.v1.{service}").methods
-}
-
-
 def request_for(method, **fields):
     """Paths among the fields are read as bytes."""
 
@@ -58,8 +37,7 @@ def request_for(method, **fields):
             return value.read_bytes()
         return [plain(item) for item in value] if isinstance(value, list) else value
 
-    request = message_factory.GetMessageClass(METHODS[method].input_type)
-    return request(**{name: plain(value) for name, value in fields.items()})
+    return rpcs.request_class(method)(**{name: plain(value) for name, value in fields.items()})
 
 
 def name_of(message, field):
@@ -111,30 +89,17 @@ def faketime_library():
     return str(found[0]) if found else pytest.skip("libfaketime is not installed")
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class Client:
-    """Each RPC is a method that takes the request's fields: client.Identify(image=path)."""
+    """Each RPC is a method that takes the request's fields: client.Identify(image=path).
+
+    Unlike lintel.Client, it sends just what it is given, once, and raises gRPC's own errors."""
 
     def __init__(self, channel, token):
         self.channel, self.token = channel, token
 
     def stub(self, method, wait=True):
         """The bare gRPC callable, with this client's token and a deadline."""
-        about = METHODS[method]
-        kind = "_".join(
-            "stream" if streams else "unary"
-            for streams in (about.client_streaming, about.server_streaming)
-        )
-        stub = getattr(self.channel, kind)(
-            f"/{about.containing_service.full_name}/{method}",
-            lambda request: request.SerializeToString(),
-            message_factory.GetMessageClass(about.output_type).FromString,
-        )
+        stub = rpcs.stub(self.channel, method)
         metadata = [("authorization", f"Bearer {self.token}")] if self.token else []
         return functools.partial(stub if wait else stub.future, metadata=metadata, timeout=120)
 
@@ -148,67 +113,17 @@ class Client:
         return lambda **fields: self.stub(method)(request_for(method, **fields))
 
 
-class Server:
+class Server(Launcher):
     """A lintel-server with a folder of its own. `admin` is a Client with the first token."""
 
-    def __init__(self, folder, *flags, env=None, host="127.0.0.1", http=False):
+    def __init__(self, folder, *flags, **options):
         folder.mkdir(parents=True, exist_ok=True)
-        self.data_dir, self.log_file = folder / "data", folder / "server.log"
-        self.flags, self.env, self.host = [str(flag) for flag in flags], env or {}, host
-        self.choose_ports()
-        self.http = http
-        self.process = self.channel = None
+        paths = folder / "data", folder / "server.log"
+        super().__init__([BIN / "lintel-server"], *paths, *flags, **options)
+        self.channel = None
 
-    def choose_ports(self):
-        self.port, self.http_port, self.metrics_port = free_port(), free_port(), free_port()
-
-    @property
-    def http_url(self):
-        return f"http://127.0.0.1:{self.http_port}"
-
-    @property
-    def address(self):
-        return f"127.0.0.1:{self.port}"
-
-    @property
-    def token_file(self):
-        return self.data_dir / "admin.token"
-
-    def command(self):
-        return [
-            BIN / "lintel-server",
-            *("--listen", f"{self.host}:{self.port}"),
-            *(("--http-listen", f"{self.host}:{self.http_port}") if self.http else ()),
-            *("--metrics-listen", f"{self.host}:{self.metrics_port}"),
-            *("--data-dir", self.data_dir),
-            *self.flags,
-        ]
-
-    def log(self):
-        lines = self.log_file.read_text().split("\n")[:-1]
-        return [json.loads(line) if line[:1] == "{" else {"message": line} for line in lines]
-
-    def launch(self):
-        """True once it serves, or False if it exits first."""
-        self.log_file.write_text("")
-        with self.log_file.open("a") as log:
-            self.process = subprocess.Popen(
-                self.command(), stdout=log, stderr=log, env=os.environ | self.env
-            )
-        eventually(
-            lambda: (
-                self.process.poll() is not None
-                or any(line["message"] == "Serving." for line in self.log())
-            ),
-            seconds=120,
-        )
-        return self.process.poll() is None
-
-    def start(self):
-        while not self.launch():
-            # Another test may have taken a port since it was chosen.
-            assert self.log()[-1].get("reason") == "CANNOT_LISTEN", self.log_file.read_text()
-            self.choose_ports()
+    def start(self, readiness="ok"):
+        self.launch_on_free_ports(readiness)
         return self.attach()
 
     def attach(self):
@@ -252,14 +167,8 @@ class Server:
         return {series: float(value) for series, value in lines if series[0] != "#"}
 
     def stop(self):
-        """A graceful stop, which must succeed. Under a sanitizer this is where a leak shows."""
         self.channel.close()
-        self.process.send_signal(signal.SIGTERM)
-        assert self.process.wait(60) == 0, self.log_file.read_text()
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
+        super().stop()
 
     def restart(self):
         self.stop()

@@ -1,8 +1,6 @@
 """Several servers on one PostgreSQL."""
 
 import shutil
-import urllib.error
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import eventually
@@ -11,7 +9,7 @@ from harness import eventually
 def start_together(servers):
     """Starts them at once on a new database. Each gets the admin token that one of them makes."""
     with ThreadPoolExecutor(len(servers)) as pool:
-        assert all(pool.map(lambda server: server.launch(), servers))
+        list(pool.map(lambda server: server.launch_on_free_ports(), servers))
     (first,) = [server for server in servers if server.token_file.exists()]
     for server in servers:
         if server is not first:
@@ -22,11 +20,7 @@ def start_together(servers):
 
 
 def ready(server):
-    try:
-        urllib.request.urlopen(f"http://127.0.0.1:{server.metrics_port}/readyz").close()
-    except urllib.error.HTTPError:
-        return False
-    return True
+    return server.readiness() == "ok"
 
 
 def settle(servers):

@@ -144,10 +144,10 @@ def enrolment(scratch: Path) -> Iterator[Figure]:
     """`lintel import` fills the doors' own gallery as fast as the server lets it."""
 
     def people(server: Server) -> int:
-        return int(server.lintel("gallery", "get", "default")["gallery"]["person_count"])
+        return server.admin.get_gallery("default").person_count
 
     def revision(server: Server) -> int:
-        return int(server.lintel("gallery", "get", "default")["revision"])
+        return server.admin.get_server_info().revision
 
     def one_round(folder: Path, jobs: int) -> tuple[float, float, float]:
         with serving(folder) as server:

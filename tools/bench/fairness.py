@@ -10,9 +10,11 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import checkout_client  # noqa: F401
 import numpy as np
 from figure import ROUNDS, Figure
 from inputs import frames
+from lintel import v1
 from PIL import Image
 from serving import CORES, Server, serving
 from sites import BENCHMARKS, enrol_webcam_people, load
@@ -55,12 +57,13 @@ def flood(images: list[Path], rate: int, tokens: int, server: Server) -> Iterato
 @contextmanager
 def refit(crop: Path, server: Server) -> Iterator[None]:
     """Eight searches wait for it."""
-    trees = "--gallery", "trees"
-    server.lintel(*trees, "enroll", "visitor", crop)
-    search = server.command(*trees, "--timeout", 600, "identify", crop, token=TOKENS[0])
+    trees = server.admin.using(gallery="trees")
+    trees.enroll("visitor", crop)
+    flags = "--gallery", "trees", "--timeout", 600
+    search = server.command(*flags, "identify", crop, token=TOKENS[0])
     with running(*[search] * 8):
         yield
-    server.lintel(*trees, "person", "delete", "visitor")
+    trees.delete_person("visitor")
 
 
 def add_trees(server: Server, folder: Path) -> Path:
@@ -71,8 +74,13 @@ def add_trees(server: Server, folder: Path) -> Path:
     for crop in crops:
         Image.fromarray(random.integers(0, 256, (32, 32), np.uint8)).save(crop)
     spare = crops[-1].rename(folder.with_suffix(".png"))
-    options = "--method", "random-quad-tree", "--input", "aligned", "--liveness", "off"
-    server.lintel("gallery", "create", "trees", *options, "--trees", 64)
+    server.admin.create_gallery(
+        "trees",
+        method=v1.METHOD_RANDOM_QUAD_TREE,
+        input=v1.INPUT_ALIGNED,
+        liveness=v1.LIVENESS_OFF,
+        quad_tree=v1.QuadTreeOptions(trees=64),
+    )
     subprocess.check_output(server.command("--gallery", "trees", "import", folder))
     return spare
 

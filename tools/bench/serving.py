@@ -1,9 +1,8 @@
-"""A lintel-server on loopback, and the `lintel` command pointed at it."""
+"""A lintel-server on chosen cores, with a client and the `lintel` command pointed at it."""
 
 import json
 import os
 import re
-import socket
 import subprocess
 import time
 from collections.abc import Iterator
@@ -12,7 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import checkout_client  # noqa: F401
 from inputs import BIN
+from launcher import Launcher
+from lintel import Client, v1
 
 CORES = sorted(os.sched_getaffinity(0))[:2]
 
@@ -22,18 +24,13 @@ def on(cores: list[int], *command: object) -> list[str]:
     return ["taskset", "-c", ",".join(map(str, cores)), *map(str, command)]
 
 
-def free_address() -> str:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
-
-
 @dataclass
 class Server:
     folder: Path
     address: str
     pid: int
     start_seconds: float
+    admin: Client
 
     def command(
         self, *arguments: object, cores: list[int] = CORES, token: str = "admin"
@@ -47,8 +44,7 @@ class Server:
 
     def add_door(self, name: str) -> None:
         """Makes a token that `command` can name."""
-        flags = "--role", "door", "--searches-per-minute", 60_000
-        secret = self.lintel("token", "create", name, *flags)["secret"]
+        secret = self.admin.create_token(name, v1.ROLE_DOOR, searches_per_minute=60_000).secret
         (self.folder / f"{name}.token").write_text(secret)
 
     def cpu_seconds(self) -> float:
@@ -63,22 +59,14 @@ class Server:
 @contextmanager
 def serving(folder: Path, cores: list[int] = CORES, programs: Path = BIN) -> Iterator[Server]:
     """With a worker for each of `cores`."""
-    address = free_address()
-    flags = "--listen", address, "--metrics-listen", free_address(), "--data-dir", folder
-    command = on(cores, programs / "lintel-server", *flags, "--workers", len(cores))
+    program = on(cores, programs / "lintel-server")
+    log_file = folder.with_name(f"{folder.name}.log")
+    launcher = Launcher(program, folder, log_file, "--workers", len(cores))
     start = time.perf_counter()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        try:
-            log = ""
-            # The server logs this once its health check says SERVING.
-            while '"Serving."' not in log:
-                line = process.stdout.readline() if process.stdout else ""
-                if not line:
-                    raise SystemExit(f"The server did not start:\n{log}")
-                log += line
-            yield Server(folder, address, process.pid, time.perf_counter() - start)
-        finally:
-            process.terminate()
-            process.communicate()
+    launcher.launch_on_free_ports()
+    seconds = time.perf_counter() - start
+    try:
+        with Client(launcher.address, token_file=launcher.token_file) as admin:
+            yield Server(folder, launcher.address, launcher.process.pid, seconds, admin)
+    finally:
+        launcher.stop()

@@ -19,7 +19,7 @@ def filled(scratch: Path, people: int) -> Path:
 
 def enrol_webcam_people(server: Server) -> None:
     for number, photos in enumerate(photo_set("webcam")):
-        server.lintel("enroll", f"member-{number}", photos[0], "--allow-lookalike")
+        server.admin.enroll(f"member-{number}", photos[0], allow_lookalike=True)
 
 
 def site(scratch: Path) -> Path:
