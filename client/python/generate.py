@@ -15,7 +15,8 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 HERE = Path(__file__).resolve().parent
-PROTOS = HERE.parent.parent / "proto"
+ROOT = HERE.parent.parent
+PROTOS = ROOT / "proto"
 OUTPUT = HERE / "lintel/v1"
 HEADER = "# Generated from Lintel's protos. Do not edit.\n# mypy: ignore-errors\n"
 MODULE = """\
@@ -74,9 +75,10 @@ def generate() -> None:
 
 class GenerateMessages(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        # A source distribution has the messages already, and no protos.
+        # A source distribution has the messages and the licence already, and no protos.
         if not (HERE / "PKG-INFO").exists():
             generate()
+            build_data["force_include"][str(ROOT / "LICENSE")] = "lintel/LICENSE"
 
 
 if __name__ == "__main__":

@@ -46,14 +46,13 @@ def clone(tmp_path_factory):
     if not WHEELS.is_dir():
         pytest.skip("the wheels are absent: run tools/setup/deps.sh test")
     folder = tmp_path_factory.mktemp("clone")
-    wanted = "LICENSE", ".gitignore", "proto", "client/python"
     for name in "client/python", "proto":
-        shutil.copytree(ROOT / name, folder / name, symlinks=True)
+        shutil.copytree(ROOT / name, folder / name)
     for name in "LICENSE", ".gitignore":
         shutil.copy(ROOT / name, folder)
     git = "git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"
     run(*git, "init")
-    run(*git, "add", *wanted)
+    run(*git, "add", ".")
     run(*git, "commit", "--no-gpg-sign", "-m", "The package")
     run(*git, "clean", "-dfx")
     assert not (folder / "client/python/lintel/v1").exists()
