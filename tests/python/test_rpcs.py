@@ -41,8 +41,8 @@ def test_people(client):
     created = client.enroll("a", crop("a"), display_name="A", cards=["12"], valid_until=TOMORROW)
     assert created.created
     assert client.identify(crop("a", "door")).display_name == "A"
-    assert client.verify(crop("a", "door"), card="12").person_id == "a"
-    assert client.verify(crop("a", "door"), person_id=MEMBER).reason == "NOT_THE_CLAIMED_PERSON"
+    assert client.verify_card("12", crop("a", "door")).person_id == "a"
+    assert client.verify(MEMBER, crop("a", "door")).reason == "NOT_THE_CLAIMED_PERSON"
     assert client.identify(crop("a"), required_labels={"lab": "yes"}).reason == "LABEL_MISSING"
 
     client.update_person("a", cards=[], set_labels={"lab": "yes"}, valid_until=None)

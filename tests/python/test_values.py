@@ -2,7 +2,7 @@
 
 import dataclasses
 import random
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 import lintel
 import numpy as np
@@ -105,6 +105,8 @@ def test_bad_arguments_never_reach_the_server(client, relay, tmp_path):
     raises("INVALID_FIELD", client.update_person, "a", cards=["1"], clear=["cards"])
     raises("INVALID_FIELD", client.create_person, 7)
     raises("INVALID_FIELD", client.create_person, "a", valid_untill=None)
+    for wrong in "2030-01-01", date(2030, 1, 1), 1900000000, timedelta(days=1):
+        raises("INVALID_FIELD", client.create_person, "a", valid_until=wrong)
     naive = raises("INVALID_FIELD", client.create_person, "a", valid_until=datetime(2030, 1, 1))
     assert "valid_until: a time needs its zone" in naive.message
     assert relay.calls == []

@@ -35,23 +35,16 @@ class FaceService:
         return result_of(reply)
 
     def verify(
-        self,
-        image: Image,
-        *,
-        person_id: str = "",
-        card: str = "",
-        required_labels: Labels | None = None,
+        self, person_id: str, image: Image, *, required_labels: Labels | None = None
     ) -> Result:
-        """Whether the frame shows this person, or this card's owner."""
-        reply = self._connection.call(
-            "Verify",
-            v1.VerifyResponse,
-            person_id=person_id,
-            card=card,
-            required_labels=required_labels,
-            **image_fields(image),
-        )
-        return result_of(reply)
+        """Whether the frame shows this person."""
+        return self._verify(image, required_labels, person_id=person_id)
+
+    def verify_card(
+        self, card: str, image: Image, *, required_labels: Labels | None = None
+    ) -> Result:
+        """Whether the frame shows this card's owner."""
+        return self._verify(image, required_labels, card=card)
 
     def identify_stream(self, *, required_labels: Labels | None = None) -> FrameStream:
         """Takes a camera's frames, and gives at most one match for each approach."""
@@ -240,3 +233,7 @@ class FaceService:
             subject_id=subject_id,
             request_id=request_id,
         )
+
+    def _verify(self, image: Image, required_labels: Labels | None, **claim: str) -> Result:
+        fields = {"required_labels": required_labels, **claim, **image_fields(image)}
+        return result_of(self._connection.call("Verify", v1.VerifyResponse, **fields))
