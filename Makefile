@@ -58,7 +58,7 @@ trials: deps-test build
 # PARTS="scan start" runs only those.
 bench: deps-test deps-bench build
 	cmake --build build --target lintel-benchmarks
-	$(PYTHON) tools/bench/bench.py $(PARTS)
+	PYTHONPATH=tools/setup $(PYTHON) tools/bench/bench.py $(PARTS)
 
 # Rewrites the constants in models/.
 calibrate: build

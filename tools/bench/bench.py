@@ -19,6 +19,7 @@ from typing import Any
 import inputs
 from fairness import fairness
 from figure import ROUNDS, Figure
+from http_port import http
 from inputs import ROOT, WORK, frames
 from networks import BareNetworks
 from serving import CORES, Server, on, serving
@@ -261,6 +262,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         workers,
         enrolment,
         fairness,
+        http,
         scan,
         updates,
         start,

@@ -31,6 +31,7 @@ class Server:
     pid: int
     start_seconds: float
     admin: Client
+    http_port: int
 
     def command(
         self, *arguments: object, cores: list[int] = CORES, token: str = "admin"
@@ -57,16 +58,20 @@ class Server:
 
 
 @contextmanager
-def serving(folder: Path, cores: list[int] = CORES, programs: Path = BIN) -> Iterator[Server]:
+def serving(
+    folder: Path, cores: list[int] = CORES, programs: Path = BIN, http: bool = False
+) -> Iterator[Server]:
     """With a worker for each of `cores`."""
     program = on(cores, programs / "lintel-server")
     log_file = folder.with_name(f"{folder.name}.log")
-    launcher = Launcher(program, folder, log_file, "--workers", len(cores))
+    launcher = Launcher(program, folder, log_file, "--workers", len(cores), http=http)
     start = time.perf_counter()
     launcher.launch_on_free_ports()
     seconds = time.perf_counter() - start
     try:
         with Client(launcher.address, token_file=launcher.token_file) as admin:
-            yield Server(folder, launcher.address, launcher.process.pid, seconds, admin)
+            yield Server(
+                folder, launcher.address, launcher.process.pid, seconds, admin, launcher.http_port
+            )
     finally:
         launcher.stop()
