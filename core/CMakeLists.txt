@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(image)
+add_subdirectory(sheet)
 add_subdirectory(inference)
 add_subdirectory(face)
 add_subdirectory(features)

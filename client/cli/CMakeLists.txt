@@ -1,17 +1,12 @@
 find_package(ICU REQUIRED COMPONENTS uc)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_package(pugixml CONFIG REQUIRED)
 pkg_check_modules(Spng REQUIRED IMPORTED_TARGET spng)
-pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
 lintel_library(lintel_cli
   SOURCES admin_commands.cc annotate.cc audit_commands.cc bench_command.cc command.cc dates.cc
           describe.cc door_commands.cc door_rules.cc files.cc gallery_commands.cc generic_commands.cc
-          person_commands.cc rule_commands.cc run.cc session.cc text.cc token_commands.cc
-          import/columns.cc import/entry_reader.cc import/folder.cc import/import_command.cc
-          import/importer.cc import/report.cc import/sheet.cc import/table.cc import/workbook.cc
-  DEPS lintel_client lintel_image CLI11::CLI11 ICU::uc PkgConfig::Sodium PkgConfig::Spng PkgConfig::Zip
-       pugixml::pugixml ${CSV_LIBRARY})
+          person_commands.cc rule_commands.cc run.cc session.cc text.cc
+          token_commands.cc import/import_command.cc import/importer.cc import/report.cc import/roster.cc
+  DEPS lintel_client lintel_image lintel_sheet CLI11::CLI11 ICU::uc PkgConfig::Sodium PkgConfig::Spng)
 target_compile_options(lintel_cli PRIVATE -O1)
 target_compile_definitions(lintel_cli PRIVATE LINTEL_VERSION="${PROJECT_VERSION}")
 

@@ -1,28 +1,14 @@
 #pragma once
 
-#include <absl/status/statusor.h>
-
 #include <string>
 #include <string_view>
+
+#include "core/sheet/text.h"
 
 namespace lintel::cli {
 
 // Escapes whatever could steer a terminal or forge a line: control characters, changes of
 // direction and bytes that are not UTF-8.
 std::string Printable(std::string_view text);
-
-bool IsUtf8(std::string_view text);
-
-// A file's bytes as UTF-8. A byte-order mark overrides `encoding`.
-absl::StatusOr<std::string> DecodeText(std::string_view bytes, const std::string& encoding);
-
-// Text as somebody meant to type it: accents composed (NFC), and no blanks of any kind at its ends.
-std::string Tidy(std::string_view text);
-
-// For comparing: also without case, and with wide digits and fancy spaces made plain.
-std::string Fold(std::string_view text);
-
-// Drops accents, and puts "?" for each other character that ASCII lacks.
-std::string ToAscii(std::string_view text);
 
 }  // namespace lintel::cli

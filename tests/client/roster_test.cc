@@ -43,7 +43,7 @@ class RosterTest : public ::testing::Test {
   }
 
   testing::TempFolder folder;
-  SheetOptions options;
+  sheet::Options options;
 };
 
 TEST_F(RosterTest, ReadsBothLayoutsOfAFolderAndIgnoresStrays) {

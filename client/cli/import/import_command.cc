@@ -18,7 +18,7 @@ namespace {
 
 struct ImportArguments {
   std::string input;
-  SheetOptions sheet;
+  sheet::Options reading;
   v1::ImportPeopleRequest request;
   int jobs = 4;
 };
@@ -45,7 +45,7 @@ Outcome RunImport(const Session& session, ImportArguments& arguments) {
   std::error_code absent;
   const auto roster = std::filesystem::is_directory(arguments.input, absent)
                           ? ReadFolder(arguments.input)
-                          : ReadSheet(arguments.input, arguments.sheet);
+                          : ReadSheet(arguments.input, arguments.reading);
   if (!roster.ok())
     return ReasonOf(roster.status()) == "CANNOT_READ" ? roster.status()
                                                       : About(arguments.input, roster.status());
@@ -59,8 +59,8 @@ Outcome RunImport(const Session& session, ImportArguments& arguments) {
     Note("These columns are not read: " + absl::StrJoin(roster->ignored_columns, ", ") + ".");
   }
   v1::ImportPeopleRequest& request = arguments.request;
-  for (const RowFilter& filter : arguments.sheet.columns.filters)
-    request.add_filters(filter.Name());
+  for (const sheet::RowFilter& filter : arguments.reading.columns.filters)
+    request.add_filters(filter.name);
   while (true) {
     ImportReport report;
     if (!roster->entries.empty()) {
@@ -81,7 +81,7 @@ void AddImportCommand(const Command& root) {
   const auto [command, arguments] = root.Add(
       "import", "Apply what has changed in a folder or a spreadsheet of people", RunImport);
   v1::ImportPeopleRequest& request = arguments.request;
-  SheetOptions& sheet = arguments.sheet;
+  sheet::Options& reading = arguments.reading;
   command.Text(
       "input",
       "A folder of <person>.jpg or <person>/<photo>, or a CSV or .xlsx file with columns id, "
@@ -101,23 +101,23 @@ void AddImportCommand(const Command& root) {
                   [&](int jobs) { arguments.jobs = jobs; });
   command.Values("--where", "HEADER=VALUE",
                  "Rows that fail this are leavers; also HEADER!=VALUE; may be repeated",
-                 [&](const std::string& condition) { return sheet.columns.Filter(condition); });
+                 [&](const std::string& condition) { return reading.columns.Filter(condition); });
   command.Values("--column", "FIELD=HEADER", "Say what a column holds; may be repeated",
-                 [&](const std::string& choice) { return sheet.columns.Choose(choice); });
+                 [&](const std::string& choice) { return reading.columns.Choose(choice); });
   command.Values("--ignore-column", "HEADER", "May be repeated", [&](const std::string& header) {
-    sheet.columns.ignored.push_back(header);
+    reading.columns.ignored.push_back(header);
     return absl::OkStatus();
   });
   command.Flag("--ignore-other-columns", "Ignore every column that is not read",
-               [&] { sheet.columns.ignore_others = true; });
-  command.Text("--sheet", "Which sheet of a workbook to read", &sheet.worksheet);
+               [&] { reading.columns.ignore_others = true; });
+  command.Text("--sheet", "Which sheet of a workbook to read", &reading.worksheet);
   command.Value("--date-order", "dmy|mdy", "How to read 01/02/2030", [&](const std::string& order) {
-    sheet.date_order = order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+    reading.date_order = order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
     return order == "dmy" || order == "mdy" ? absl::OkStatus()
                                             : InvalidArgument("USAGE", "give dmy or mdy");
   });
   command.Text("--encoding", "Of a CSV file that is not UTF-8, such as windows-1252",
-               &sheet.encoding);
+               &reading.encoding);
 }
 
 }  // namespace lintel::cli

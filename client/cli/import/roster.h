@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/dates.h"
-#include "client/cli/import/columns.h"
-#include "lintel/v1/import.pb.h"
+#include "core/sheet/sheet.h"
 
+// What core/sheet reads, taken from the disk and with its places as paths.
 namespace lintel::cli {
 
 struct RosterEntry {
@@ -33,17 +32,10 @@ struct Roster {
   std::vector<std::string> ignored_columns;
 };
 
-struct SheetOptions {
-  std::string encoding = "utf-8";
-  std::string worksheet = {};
-  DateOrder date_order = DateOrder::kUnknown;
-  ColumnChoices columns = {};
-};
-
 // <person>.jpg or <person>/<photo>.
 absl::StatusOr<Roster> ReadFolder(const std::filesystem::path& folder);
 
 // A spreadsheet, as CSV or .xlsx. An error means that no row can be trusted.
-absl::StatusOr<Roster> ReadSheet(const std::filesystem::path& file, const SheetOptions& options);
+absl::StatusOr<Roster> ReadSheet(const std::filesystem::path& file, const sheet::Options& options);
 
 }  // namespace lintel::cli

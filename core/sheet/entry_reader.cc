@@ -1,7 +1,8 @@
-#include "client/cli/import/entry_reader.h"
+#include "core/sheet/entry_reader.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/clock.h>
 #include <fmt/format.h>
@@ -10,10 +11,10 @@
 #include <regex>
 #include <utility>
 
-#include "client/cli/text.h"
 #include "core/base/error.h"
+#include "core/sheet/text.h"
 
-namespace lintel::cli {
+namespace lintel::sheet {
 namespace {
 
 absl::Status BadRow(const std::string& message) { return InvalidArgument("BAD_ROW", message); }
@@ -28,27 +29,34 @@ absl::Status CheckNotRounded(const std::string& number) {
       number));
 }
 
+// Of a cell that lists labels or cards.
+std::vector<std::string> ItemsIn(const std::string& list) {
+  return absl::StrSplit(list, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace());
+}
+
 // Databases write their first or last possible day where there is none.
 bool MeansNoDate(const std::string& text) {
   static const std::regex none(
       R"(|-|n/a|none|null|(\w{1,3}\W){0,2}(0000|0001|1753|1899|1900|9999)(\D.*|\d{4})?)",
       std::regex::icase);
-  constexpr size_t kLongestDate = 64;
   return text.size() <= kLongestDate && std::regex_match(text, none);
 }
 
 }  // namespace
 
-EntryReader::EntryReader(const std::filesystem::path& file, const TableRow& header, Columns columns,
-                         DateOrder order)
-    : folder_(file.parent_path()),
-      header_(header.cells),
-      columns_(std::move(columns)),
-      order_(order) {}
+EntryReader::EntryReader(const Sheet& sheet, DateOrder order, absl::StatusOr<absl::TimeZone> zone)
+    : header_(sheet.rows.at(0).cells),
+      columns_(sheet.columns),
+      order_(order),
+      zone_(std::move(zone)) {
+  for (size_t i = 0; i < columns_.meanings.size(); ++i) {
+    if (columns_.meanings[i].IsUsed()) needed_cells_ = i + 1;
+  }
+}
 
-absl::StatusOr<RosterEntry> EntryReader::Read(RowsOfId rows) {
+absl::StatusOr<Entry> EntryReader::Read(RowsOfId rows) const {
   for (const TableRow* row : rows) RETURN_IF_ERROR(CheckShape(*row));
-  RosterEntry entry;
+  Entry entry;
   v1::ImportEntry& stated = entry.stated;
   ASSIGN_OR_RETURN(*stated.mutable_person_id(), Id(rows));
   RETURN_IF_ERROR(ApplyFilters(rows, stated));
@@ -58,7 +66,8 @@ absl::StatusOr<RosterEntry> EntryReader::Read(RowsOfId rows) {
   }
   for (const TableRow* row : rows) {
     ASSIGN_OR_RETURN(const auto photo, Cell({&row, 1}, Field::kPhoto));
-    if (photo && !photo->empty()) entry.photos.push_back(FindPhoto(*photo));
+    if (photo && !photo->empty())
+      entry.photos.push_back(absl::StrReplaceAll(*photo, {{"\\", "/"}}));
   }
   ASSIGN_OR_RETURN(const std::optional<std::string> name, Name(rows));
   if (name) stated.set_display_name(*name);
@@ -69,17 +78,17 @@ absl::StatusOr<RosterEntry> EntryReader::Read(RowsOfId rows) {
   return entry;
 }
 
-std::optional<RosterEntry> EntryReader::Salvage(RowsOfId rows) const {
+std::optional<Entry> EntryReader::Salvage(RowsOfId rows) const {
   if (rows[0]->cells.size() <= columns_.fields.at(Field::kId)) return std::nullopt;
   const absl::StatusOr<std::string> id = Id(rows);
   if (!id.ok()) return std::nullopt;
-  RosterEntry entry;
+  Entry entry;
   entry.stated.set_person_id(*id);
   entry.stated.set_row(v1::IMPORT_ROW_UNREADABLE);
   const auto is_whole = [&](const TableRow* row) { return CheckShape(*row).ok(); };
   if (!std::ranges::all_of(rows, is_whole)) return entry;
   const v1::ImportedTime end = Date(rows, Field::kValidUntil).value_or(v1::ImportedTime());
-  if (end.has_time() && FromTimestamp(end.time()) <= absl::Now()) {
+  if (end.has_time() && absl::FromUnixSeconds(end.time().seconds()) <= absl::Now()) {
     entry.stated.clear_row();
     *entry.stated.mutable_valid_until() = end;
   }
@@ -91,7 +100,7 @@ absl::Status EntryReader::ApplyFilters(RowsOfId rows, v1::ImportEntry& stated) c
   absl::Status fault;
   for (const auto& [column, filter] : columns_.filters) {
     const absl::StatusOr<std::string> cell = Cell(rows, column);
-    if (cell.ok() && !filter.Passes(*cell)) stated.add_failed_filters(filter.Name());
+    if (cell.ok() && !filter->Passes(*cell)) stated.add_failed_filters(filter->name);
     fault.Update(cell.status());
   }
   return stated.failed_filters().empty() ? fault : absl::OkStatus();
@@ -103,19 +112,15 @@ bool EntryReader::MayBeCut(const TableRow& row) const {
   const size_t last = row.cells.size() - 1;
   const auto filter = columns_.filters.find(last);
   if (filter != columns_.filters.end())
-    return row.cells[last].empty() || filter->second.any_of.empty();
+    return row.cells[last].empty() || filter->second->any_of.empty();
   const auto end = columns_.fields.find(Field::kValidUntil);
   return end != columns_.fields.end() && end->second == last && row.cells[last].empty();
 }
 
 // A cut or shifted row would lose its end date.
 absl::Status EntryReader::CheckShape(const TableRow& row) const {
-  size_t needed = 0;
-  for (const auto& [field, column] : columns_.fields) needed = std::max(needed, column + 1);
-  for (const auto& [key, column] : columns_.labels) needed = std::max(needed, column + 1);
-  for (const auto& [column, filter] : columns_.filters) needed = std::max(needed, column + 1);
   const auto surplus = std::span(row.cells).subspan(std::min(header_.size(), row.cells.size()));
-  if (row.cells.size() >= needed && std::ranges::all_of(surplus, &std::string::empty))
+  if (row.cells.size() >= needed_cells_ && std::ranges::all_of(surplus, &std::string::empty))
     return absl::OkStatus();
   return BadRow(
       fmt::format("Line {} has {} cells and the header {}. Complete the row, and put quotes round "
@@ -172,9 +177,7 @@ absl::Status EntryReader::ReadLabels(RowsOfId rows, v1::ImportEntry& stated) con
   ASSIGN_OR_RETURN(const auto list, Cell(rows, Field::kLabels));
   stated.set_all_labels(list.has_value());
   auto& labels = *stated.mutable_labels();
-  const std::string items = list.value_or("");
-  for (const auto& item :
-       absl::StrSplit(items, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace())) {
+  for (const std::string& item : ItemsIn(list.value_or(""))) {
     const std::pair<std::string, std::string> label = absl::StrSplit(item, absl::MaxSplits('=', 1));
     const std::string key = Tidy(label.first);
     if (key.empty() || !absl::StrContains(item, '=') ||
@@ -200,10 +203,7 @@ absl::Status EntryReader::ReadCards(RowsOfId rows, v1::ImportEntry& stated) cons
   if (!list) return absl::OkStatus();
   RETURN_IF_ERROR(CheckNotRounded(*list));
   v1::ImportedCards& cards = *stated.mutable_cards();
-  for (const auto& card :
-       absl::StrSplit(*list, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace())) {
-    cards.add_cards(Tidy({card.data(), card.size()}));
-  }
+  for (const std::string& card : ItemsIn(*list)) cards.add_cards(Tidy(card));
   return absl::OkStatus();
 }
 
@@ -225,7 +225,7 @@ absl::StatusOr<v1::ImportedTime> EntryReader::Date(RowsOfId rows, Field field) c
   const bool end = field == Field::kValidUntil;
   if (!text || (MeansNoDate(*text) && (end || !absl::StrContains(*text, "9999")))) return cell;
   ASSIGN_OR_RETURN(const absl::Time time,
-                   ParseDate(*text, end ? DayEdge::kEnd : DayEdge::kStart, order_));
+                   ParseDate(*text, end ? DayEdge::kEnd : DayEdge::kStart, order_, zone_));
   if (end && time < absl::UnixEpoch() + absl::Hours(48)) {
     return InvalidArgument("BAD_DATE",
                            fmt::format("\"{}\" looks like a stand-in for no date. Leave "
@@ -236,27 +236,4 @@ absl::StatusOr<v1::ImportedTime> EntryReader::Date(RowsOfId rows, Field field) c
   return cell;
 }
 
-// As Windows and macOS would: without regard to case, or to how accents are stored.
-std::filesystem::path EntryReader::FindPhoto(std::string written) {
-  std::ranges::replace(written, '\\', '/');
-  std::filesystem::path path = folder_;
-  for (const std::filesystem::path& part : std::filesystem::path(written)) {
-    std::error_code absent;
-    if (exists(path / part, absent)) {
-      path /= part;
-      continue;
-    }
-    const auto [listing, unlisted] = listings_.try_emplace(path);
-    auto& names = listing->second;
-    if (unlisted) {
-      for (const auto& entry : std::filesystem::directory_iterator(path / ".", absent)) {
-        names.emplace(Fold(entry.path().filename().string()), entry.path().filename());
-      }
-    }
-    const std::string key = Fold(part.string());
-    path /= names.count(key) == 1 ? names.find(key)->second : part;
-  }
-  return path;
-}
-
-}  // namespace lintel::cli
+}  // namespace lintel::sheet

@@ -1,8 +1,8 @@
-#include "client/cli/import/columns.h"
+#include "core/sheet/columns.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,10 +10,10 @@
 #include <optional>
 #include <string_view>
 
-#include "client/cli/text.h"
 #include "core/base/error.h"
+#include "core/sheet/text.h"
 
-namespace lintel::cli {
+namespace lintel::sheet {
 namespace {
 
 struct Spellings {
@@ -58,48 +58,10 @@ std::string FilterValue(const std::string& text) {
   return value;
 }
 
-bool HasWord(const char* words, const std::string& word) {
-  return absl::StrContains(absl::StrCat(" ", words, " "), " " + word + " ");
-}
-
 std::optional<std::string> LabelKeyIn(const std::string& header) {
   constexpr const char* kPrefix = "label:";
   if (!absl::StartsWithIgnoreCase(header, kPrefix)) return std::nullopt;
   return Tidy(header.substr(std::string_view(kPrefix).size()));
-}
-
-struct Meaning {
-  std::optional<Field> field = {};
-  std::optional<std::string> label = {};
-  bool ignored = false;
-  const RowFilter* filter = nullptr;
-};
-
-Meaning ContentOf(const std::string& header, const ColumnChoices& choices) {
-  const std::string key = HeaderKey(header);
-  for (const std::string& ignored : choices.ignored) {
-    if (HeaderKey(ignored) == key) return {.ignored = true};
-  }
-  for (const auto& [field, chosen] : choices.headers) {
-    if (HeaderKey(chosen) == key) return {.field = field};
-  }
-  for (const auto& [label, chosen] : choices.label_headers) {
-    if (HeaderKey(chosen) == key) return {.label = label};
-  }
-  for (const Spellings& known : kSpellings) {
-    if (!choices.headers.contains(known.field) && HasWord(known.headers, key))
-      return {.field = known.field};
-  }
-  return {.label = LabelKeyIn(header)};
-}
-
-// A column may be both read and filtered on.
-Meaning MeaningOf(const std::string& header, const ColumnChoices& choices) {
-  Meaning meaning = ContentOf(header, choices);
-  for (const RowFilter& filter : choices.filters) {
-    if (HeaderKey(filter.header) == HeaderKey(header)) meaning.filter = &filter;
-  }
-  return meaning;
 }
 
 absl::Status BadHeader(const std::string& message) {
@@ -133,68 +95,98 @@ absl::Status ColumnChoices::Filter(const std::string& condition) {
     return InvalidArgument("USAGE", "give HEADER=VALUE or HEADER!=VALUE");
   }
   const bool negated = condition[equals - 1] == '!';
-  const std::string header = condition.substr(0, negated ? equals - 1 : equals);
-  auto filter = std::ranges::find_if(filters, [&](const RowFilter& other) {
-    return HeaderKey(other.header) == HeaderKey(header);
-  });
-  if (filter == filters.end()) filter = filters.insert(filter, {header});
-  (negated ? filter->none_of : filter->any_of).push_back(FilterValue(condition.substr(equals + 1)));
+  RowFilter& filter = FilterOn(condition.substr(0, negated ? equals - 1 : equals));
+  const std::string value = condition.substr(equals + 1);
+  negated ? filter.Forbid(value) : filter.Allow(value);
   return absl::OkStatus();
 }
 
-std::string RowFilter::Name() const { return HeaderKey(header); }
+RowFilter& ColumnChoices::FilterOn(const std::string& header) {
+  const auto filter = std::ranges::find(filters, HeaderKey(header), &RowFilter::name);
+  return filter != filters.end() ? *filter
+                                 : filters.emplace_back(RowFilter{header, HeaderKey(header)});
+}
+
+void RowFilter::Allow(const std::string& value) { any_of.insert(FilterValue(value)); }
+
+void RowFilter::Forbid(const std::string& value) { none_of.insert(FilterValue(value)); }
 
 bool RowFilter::Passes(const std::string& cell) const {
   const std::string folded = FilterValue(cell);
-  return std::ranges::count(none_of, folded) == 0 &&
-         (any_of.empty() || std::ranges::count(any_of, folded) > 0);
+  return !none_of.contains(folded) && (any_of.empty() || any_of.contains(folded));
 }
 
-bool IsHeader(const std::vector<std::string>& cells, const ColumnChoices& choices) {
+// What is said of a header first stands.
+HeaderReader::HeaderReader(const ColumnChoices& choices) : choices_(choices) {
+  for (const std::string& header : choices.ignored) {
+    meanings_.emplace(HeaderKey(header), Meaning{.ignored = true});
+  }
+  for (const auto& [field, header] : choices.headers) {
+    meanings_.emplace(HeaderKey(header), Meaning{.field = field});
+  }
+  for (const auto& [label, header] : choices.label_headers) {
+    meanings_.emplace(HeaderKey(header), Meaning{.label = label});
+  }
+  for (const Spellings& known : kSpellings) {
+    if (choices.headers.contains(known.field)) continue;
+    for (const absl::string_view key : absl::StrSplit(known.headers, ' ')) {
+      meanings_.emplace(std::string(key), Meaning{.field = known.field});
+    }
+  }
+  for (const RowFilter& filter : choices.filters) filters_[filter.name] = &filter;
+}
+
+Meaning HeaderReader::MeaningOf(const std::string& header) const {
+  const std::string key = HeaderKey(header);
+  const auto known = meanings_.find(key);
+  Meaning meaning = known != meanings_.end() ? known->second : Meaning{.label = LabelKeyIn(header)};
+  meaning.filtered = filters_.contains(key);
+  return meaning;
+}
+
+bool HeaderReader::IsHeader(const std::vector<std::string>& cells) const {
   bool id = false;
   bool other = false;
   for (const std::string& cell : cells) {
-    const Meaning meaning = MeaningOf(cell, choices);
-    (meaning.field == Field::kId ? id : other) |=
-        meaning.field || meaning.label || meaning.filter != nullptr;
+    const Meaning meaning = MeaningOf(cell);
+    (meaning.field == Field::kId ? id : other) |= meaning.IsUsed();
   }
   return id && other;
 }
 
-absl::StatusOr<Columns> FindColumns(const std::vector<std::string>& header,
-                                    const ColumnChoices& choices) {
+Columns HeaderReader::Read(const std::vector<std::string>& header) const {
   Columns columns;
   for (size_t i = 0; i < header.size(); ++i) {
-    const Meaning meaning = MeaningOf(header[i], choices);
+    const Meaning& meaning = columns.meanings.emplace_back(MeaningOf(header[i]));
     size_t first = i;
-    if (meaning.field) {
-      first = columns.fields.try_emplace(*meaning.field, i).first->second;
-    } else if (meaning.label) {
-      first = columns.labels.try_emplace(*meaning.label, i).first->second;
-    } else if (!meaning.ignored && meaning.filter == nullptr) {
-      columns.unread.push_back(i);
-    }
-    if (meaning.filter != nullptr) columns.filters.emplace(i, *meaning.filter);
-    if (first != i) {
-      return BadHeader(fmt::format(
-          R"(The columns "{}" and "{}" mean the same. Say which to read with --column, or give --ignore-column.)",
-          header[first], header[i]));
-    }
+    if (meaning.field) first = columns.fields.try_emplace(*meaning.field, i).first->second;
+    if (meaning.label) first = columns.labels.try_emplace(*meaning.label, i).first->second;
+    if (meaning.filtered) columns.filters.emplace(i, filters_.at(HeaderKey(header[i])));
+    if (first == i) continue;
+    columns.problem.Update(BadHeader(
+        fmt::format(R"(The columns "{}" and "{}" mean the same. Say which to read, or ignore one.)",
+                    header[first], header[i])));
   }
-  const auto absent = [](const std::string& chosen) {
-    return BadHeader(fmt::format("There is no column \"{}\". Check --column and --where.", chosen));
-  };
-  for (const auto& [field, chosen] : choices.headers) {
-    if (!columns.fields.contains(field)) return absent(chosen);
-  }
-  for (const auto& [label, chosen] : choices.label_headers) {
-    if (!columns.labels.contains(label)) return absent(chosen);
-  }
-  for (const RowFilter& filter : choices.filters) {
-    const auto applies = [&](const auto& column) { return column.second.header == filter.header; };
-    if (std::ranges::none_of(columns.filters, applies)) return absent(filter.header);
-  }
+  columns.problem.Update(CheckAllFound(columns));
   return columns;
 }
 
-}  // namespace lintel::cli
+absl::Status HeaderReader::CheckAllFound(const Columns& columns) const {
+  const auto absent = [](const std::string& chosen) {
+    return BadHeader(fmt::format(
+        "There is no column \"{}\" to read or filter on. Choose among the sheet's own.", chosen));
+  };
+  for (const auto& [field, chosen] : choices_.headers) {
+    if (!columns.fields.contains(field)) return absent(chosen);
+  }
+  for (const auto& [label, chosen] : choices_.label_headers) {
+    if (!columns.labels.contains(label)) return absent(chosen);
+  }
+  for (const RowFilter& filter : choices_.filters) {
+    const auto applies = [&](const auto& column) { return column.second == &filter; };
+    if (std::ranges::none_of(columns.filters, applies)) return absent(filter.header);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace lintel::sheet

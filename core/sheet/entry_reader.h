@@ -2,32 +2,29 @@
 
 #include <absl/status/statusor.h>
 
-#include <filesystem>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "client/cli/import/roster.h"
-#include "client/cli/import/table.h"
+#include "core/sheet/sheet.h"
 
-namespace lintel::cli {
+namespace lintel::sheet {
 
 // Makes sense of the cells in a sheet's rows.
 class EntryReader {
  public:
   using RowsOfId = std::span<const TableRow* const>;
 
-  EntryReader(const std::filesystem::path& file, const TableRow& header, Columns columns,
-              DateOrder order);
+  // The sheet must outlive it. `zone` is of the dates.
+  EntryReader(const Sheet& sheet, DateOrder order, absl::StatusOr<absl::TimeZone> zone);
 
-  // One person, from all the rows that have their id. Leaves `where` empty.
-  absl::StatusOr<RosterEntry> Read(RowsOfId rows);
+  // One person, from all the rows that have their id. Leaves `place` empty.
+  absl::StatusOr<Entry> Read(RowsOfId rows) const;
 
   // What can still be said of rows that Read refused: that their person is listed, and that they
   // have left if their end date says so. Nothing without an id.
-  std::optional<RosterEntry> Salvage(RowsOfId rows) const;
+  std::optional<Entry> Salvage(RowsOfId rows) const;
 
  private:
   absl::Status CheckShape(const TableRow& row) const;
@@ -42,14 +39,12 @@ class EntryReader {
   absl::Status ReadDates(RowsOfId rows, v1::ImportEntry& stated) const;
   // With no time if the cell says that there is no bound.
   absl::StatusOr<v1::ImportedTime> Date(RowsOfId rows, Field field) const;
-  std::filesystem::path FindPhoto(std::string written);
 
-  std::filesystem::path folder_;
-  std::vector<std::string> header_;
-  Columns columns_;
-  DateOrder order_;
-  // For each folder that was searched, its files by their folded names.
-  std::map<std::filesystem::path, std::multimap<std::string, std::filesystem::path>> listings_;
+  const std::vector<std::string>& header_;
+  const Columns& columns_;
+  const DateOrder order_;
+  const absl::StatusOr<absl::TimeZone> zone_;
+  size_t needed_cells_ = 0;  // Up to the last column that is used.
 };
 
-}  // namespace lintel::cli
+}  // namespace lintel::sheet

@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
-namespace lintel::cli {
+#include "core/sheet/limits.h"
+
+namespace lintel::sheet {
 
 struct TableRow {
   int line = 0;                         // Where it starts, from 1.
@@ -21,11 +23,9 @@ struct Table {
   absl::Status error;
 };
 
-inline constexpr size_t kMaxTableCells = 20'000'000;
-absl::Status TooManyCells();
-
 // Splits UTF-8 CSV into its first `max_rows` rows. A quote within a cell is text, but one that
 // would swallow the people below it is an error.
-Table SplitTable(std::string_view text, char separator, size_t max_rows = SIZE_MAX);
+Table SplitTable(std::string_view text, char separator, const Limits& limits,
+                 size_t max_rows = SIZE_MAX);
 
-}  // namespace lintel::cli
+}  // namespace lintel::sheet
