@@ -163,6 +163,20 @@ absl::StatusOr<v1::EnrollResponse> Client::Enroll(v1::EnrollRequest request) con
   return Unary(*connection_, connection_->faces(), &Faces::Enroll, request);
 }
 
+absl::StatusOr<v1::CheckPhotoResponse> Client::CheckPhoto(v1::CheckPhotoRequest request) const {
+  return Unary(*connection_, connection_->faces(), &Faces::CheckPhoto, request);
+}
+
+absl::StatusOr<v1::ListRefusedFramesResponse> Client::ListRefusedFrames(
+    v1::ListRefusedFramesRequest request) const {
+  return Unary(*connection_, connection_->faces(), &Faces::ListRefusedFrames, request);
+}
+
+absl::StatusOr<v1::GetRefusedFrameResponse> Client::GetRefusedFrame(
+    v1::GetRefusedFrameRequest request) const {
+  return Unary(*connection_, connection_->faces(), &Faces::GetRefusedFrame, request);
+}
+
 absl::StatusOr<v1::AddGenericResponse> Client::AddGeneric(v1::AddGenericRequest request) const {
   return Unary(*connection_, connection_->faces(), &Faces::AddGeneric, request);
 }
@@ -276,6 +290,11 @@ absl::StatusOr<v1::ListAuditEventsResponse> Client::ListAuditEvents(
   return Unary(*connection_, connection_->admin(), &Admin::ListAuditEvents, request);
 }
 
+absl::StatusOr<v1::SummarizeAuditEventsResponse> Client::SummarizeAuditEvents(
+    v1::SummarizeAuditEventsRequest request) const {
+  return Unary(*connection_, connection_->admin(), &Admin::SummarizeAuditEvents, request);
+}
+
 absl::StatusOr<v1::ReplayAuditEventsResponse> Client::ReplayAuditEvents(
     v1::ReplayAuditEventsRequest request) const {
   return Unary(*connection_, connection_->admin(), &Admin::ReplayAuditEvents, request);
@@ -300,11 +319,21 @@ absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo(
   return Unary(*connection_, connection_->admin(), &Admin::GetServerInfo, request);
 }
 
+absl::StatusOr<v1::GetCallerResponse> Client::GetCaller(v1::GetCallerRequest request) const {
+  return Unary(*connection_, connection_->admin(), &Admin::GetCaller, request);
+}
+
 FrameStream Client::IdentifyStream() const { return FrameStream(connection_); }
 
 absl::Status Client::ExportPerson(const v1::ExportPersonRequest& request,
                                   const Receiver<v1::ExportPersonResponse>& receive) const {
   const auto open = [&](auto* call) { return connection_->faces().ExportPerson(call, request); };
+  return ReadStream(*connection_, open, receive);
+}
+
+absl::Status Client::ReadSheet(const v1::ReadSheetRequest& request,
+                               const Receiver<v1::ReadSheetResponse>& receive) const {
+  const auto open = [&](auto* call) { return connection_->faces().ReadSheet(call, request); };
   return ReadStream(*connection_, open, receive);
 }
 

@@ -57,6 +57,11 @@ class Client {
   static absl::StatusOr<Client> Create(const Options& options);
 
   absl::StatusOr<v1::EnrollResponse> Enroll(v1::EnrollRequest request) const;
+  absl::StatusOr<v1::CheckPhotoResponse> CheckPhoto(v1::CheckPhotoRequest request) const;
+  absl::StatusOr<v1::ListRefusedFramesResponse> ListRefusedFrames(
+      v1::ListRefusedFramesRequest request) const;
+  absl::StatusOr<v1::GetRefusedFrameResponse> GetRefusedFrame(
+      v1::GetRefusedFrameRequest request) const;
   absl::StatusOr<v1::AddGenericResponse> AddGeneric(v1::AddGenericRequest request) const;
   absl::StatusOr<v1::IdentifyResponse> Identify(v1::IdentifyRequest request) const;
   absl::StatusOr<v1::VerifyResponse> Verify(v1::VerifyRequest request) const;
@@ -87,6 +92,8 @@ class Client {
   absl::StatusOr<v1::UpdateDoorsResponse> UpdateDoors(v1::UpdateDoorsRequest request) const;
   absl::StatusOr<v1::ListAuditEventsResponse> ListAuditEvents(
       v1::ListAuditEventsRequest request) const;
+  absl::StatusOr<v1::SummarizeAuditEventsResponse> SummarizeAuditEvents(
+      v1::SummarizeAuditEventsRequest request) const;
   absl::StatusOr<v1::ReplayAuditEventsResponse> ReplayAuditEvents(
       v1::ReplayAuditEventsRequest request) const;
   absl::StatusOr<v1::ConfirmClockResponse> ConfirmClock(v1::ConfirmClockRequest request) const;
@@ -94,12 +101,15 @@ class Client {
       v1::ConfirmRestoreRequest request) const;
   absl::StatusOr<v1::RotateKeyResponse> RotateKey(v1::RotateKeyRequest request) const;
   absl::StatusOr<v1::GetServerInfoResponse> GetServerInfo(v1::GetServerInfoRequest request) const;
+  absl::StatusOr<v1::GetCallerResponse> GetCaller(v1::GetCallerRequest request) const;
 
   FrameStream IdentifyStream() const;
 
   // These are retried only until their first message.
   absl::Status ExportPerson(const v1::ExportPersonRequest& request,
                             const Receiver<v1::ExportPersonResponse>& receive) const;
+  absl::Status ReadSheet(const v1::ReadSheetRequest& request,
+                         const Receiver<v1::ReadSheetResponse>& receive) const;
   absl::Status ImportPeople(const v1::ImportPeopleRequest& request,
                             const Receiver<v1::ImportPeopleResponse>& receive) const;
   absl::Status Backup(const v1::BackupRequest& request,

@@ -2,7 +2,7 @@
 find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 
-set(protos admin_service audit decision door face_service import resources)
+set(protos admin_service audit decision door face_service import resources sheet)
 list(TRANSFORM protos PREPEND "lintel/v1/")
 list(TRANSFORM protos APPEND ".proto" OUTPUT_VARIABLE inputs)
 list(TRANSFORM protos APPEND ".pb.cc" OUTPUT_VARIABLE sources)

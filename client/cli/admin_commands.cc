@@ -61,6 +61,7 @@ Outcome Info(const Session& session) {
     Rows rows = {{"Server", session.options.address},
                  {"Version", reply.version()},
                  {"Time", DescribeTime(reply.time())},
+                 {"Time zone", reply.time_zone()},
                  {"Revision", std::to_string(reply.revision())},
                  {"Workers", std::to_string(reply.workers())},
                  {"Embedders", absl::StrJoin(reply.embedders(), ", ")},

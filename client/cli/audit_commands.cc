@@ -104,6 +104,45 @@ Outcome Audit(const Session& session, AuditArguments& arguments) {
   return arguments.follow ? FollowAudit(session, arguments) : ListAudit(session, arguments);
 }
 
+std::string DescribeSummary(const v1::SummarizeAuditEventsResponse& summary) {
+  constexpr int kReasonsShown = 3;
+  Rows doors = {{"DOOR", "ADMITTED", "REFUSED", "MOSTLY FOR"}};
+  const auto add = [&](const std::string& name, const v1::DecisionCounts& counts) {
+    std::vector<std::string> reasons;
+    for (const v1::ReasonCount& some : counts.reasons()) {
+      if (reasons.size() == kReasonsShown) break;
+      reasons.push_back(fmt::format("{} {}", some.count(), EnumWord(some.reason())));
+    }
+    doors.push_back({name, std::to_string(counts.admitted()), std::to_string(counts.refused()),
+                     fmt::to_string(fmt::join(reasons, ", "))});
+  };
+  for (const v1::DoorCounts& door : summary.doors()) add(door.token_name(), door.counts());
+  add("(all)", summary.total());
+  if (summary.often_refused().empty()) return Tabulate(doors);
+  Rows people = {{"OFTEN REFUSED", "NAME", "NEAR MISSES", "FAILED CLAIMS"}};
+  for (const v1::RefusedPerson& person : summary.often_refused()) {
+    people.push_back({person.person_id(), person.display_name(),
+                      std::to_string(person.near_misses()),
+                      std::to_string(person.failed_claims())});
+  }
+  return Tabulate(doors) + "\n\n" + Tabulate(people);
+}
+
+Outcome Summarize(const Session& session, v1::SummarizeAuditEventsRequest& request) {
+  request.set_only_gallery_id(session.gallery);
+  return session.Conclude(session.client.SummarizeAuditEvents(request), DescribeSummary);
+}
+
+template <typename Request>
+void AddTimeRange(const Command& command, Request* request) {
+  command.Time(
+      "--since", "From this day or time; also today, or 8h for so long ago", DayEdge::kStart,
+      [=] { return request->mutable_start_time(); }, Tense::kPast);
+  command.Time(
+      "--until", "Through this day, or until this time", DayEdge::kEnd,
+      [=] { return request->mutable_end_time(); }, Tense::kPast);
+}
+
 // The changes among the events that `lintel audit --json` printed, oldest first.
 absl::StatusOr<v1::ReplayAuditEventsRequest> ReadLoggedChanges(const std::string& path,
                                                                absl::Time since) {
@@ -171,12 +210,15 @@ void AddAuditCommands(const Command& root) {
       "--decision", "Only this decision; may be repeated", v1::Decision_descriptor(),
       [=](int decision) { filter->add_decisions(static_cast<v1::Decision>(decision)); },
       /*repeatable=*/true);
-  command.Time(
-      "--since", "From this day or time; also today, or 8h for so long ago", DayEdge::kStart,
-      [=] { return filter->mutable_start_time(); }, Tense::kPast);
-  command.Time(
-      "--until", "Through this day, or until this time", DayEdge::kEnd,
-      [=] { return filter->mutable_end_time(); }, Tense::kPast);
+  command.Choice(
+      "--reason", "Only refusals for this reason; may be repeated", v1::Reason_descriptor(),
+      [=](int reason) { filter->add_reasons(static_cast<v1::Reason>(reason)); },
+      /*repeatable=*/true);
+  command.Choice(
+      "--action", "Only this action; may be repeated", v1::Action_descriptor(),
+      [=](int action) { filter->add_actions(static_cast<v1::Action>(action)); },
+      /*repeatable=*/true);
+  AddTimeRange(command, filter);
   command.Text("--event", "Only the event with this id", filter->mutable_event_id());
   command.Integer("--limit", "At most this many. Default: 100, and with --csv all", 1,
                   std::numeric_limits<int64_t>::max(),
@@ -188,6 +230,11 @@ void AddAuditCommands(const Command& root) {
   command.Text("--cursor-file", "Keep the place in this file, and go on from it",
                &arguments.cursor_file);
   command.OneOf({"--cursor", "--cursor-file"});
+
+  const auto [summary, request] = root.Add(
+      "summary", "Count decisions by door and reason. Default: of the last 24 hours", Summarize);
+  summary.Text("--door", "Only by the token of this name", request.mutable_token_name());
+  AddTimeRange(summary, &request);
 
   const auto [replay, path] = root.Add(
       "replay", "On a restored server, repeat a log's erasures, bars and revocations", Replay);

@@ -6,6 +6,7 @@ namespace lintel::cli {
 
 void AddDoorCommands(const Command& root);
 void AddPersonCommands(const Command& root);
+void AddRefusedCommands(const Command& root);
 void AddGenericCommands(const Command& root);
 void AddImportCommand(const Command& root);
 void AddGalleryCommands(const Command& root);

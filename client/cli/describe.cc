@@ -60,6 +60,7 @@ NamedValues EventFields(const v1::AuditEvent& event) {
           {"rpc", refusal.rpc()},
           {"peer", refusal.peer()},
           {"unrecorded", refusal.unrecorded() > 0 ? std::to_string(refusal.unrecorded()) : ""},
+          {"frame", event.refused_event_id()},
           {"event", event.event_id()}};
 }
 

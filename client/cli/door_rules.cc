@@ -141,7 +141,11 @@ std::string DescribeDoor(const v1::Door& door) {
         rules.time_zone().empty() ? "the server's, now " + door.time_zone() : rules.time_zone()},
        {"Least face", fmt::format("{:.3g} of the frame's height", rules.min_face_height())},
        {"Zone", fmt::format("{},{},{},{}", zone.left(), zone.top(), zone.right(), zone.bottom())},
-       {"Reveals cards", rules.reveal_cards() ? "yes" : "no"}});
+       {"Reveals cards", rules.reveal_cards() ? "yes" : "no"},
+       {"Holds refused frames",
+        rules.hold_refused_minutes() == 0 ? "no" : Count(rules.hold_refused_minutes(), "minute")},
+       {"Last call", DescribeTime(door.last_call_time())},
+       {"Open streams", std::to_string(door.open_streams())}});
 }
 
 }  // namespace lintel::cli

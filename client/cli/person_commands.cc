@@ -49,6 +49,22 @@ Outcome Enroll(const Session& session, EnrollArguments& arguments) {
   return exit;
 }
 
+Outcome CheckPhotos(const Session& session, std::vector<std::string>& photos) {
+  v1::CheckPhotoRequest request;
+  request.set_gallery_id(session.gallery);
+  Exit exit = Exit::kSuccess;
+  for (const std::string& photo : photos) {
+    ASSIGN_OR_RETURN(*request.mutable_image(), ReadPhoto(photo));
+    const auto reply = session.client.CheckPhoto(request);
+    if (!reply.ok()) return About(photo, reply.status());
+    session.Show(*reply, Printable(fmt::format(
+                             "{}: {}", photo,
+                             reply->acceptable() ? "Good enough to enrol." : reply->remedy())));
+    if (!reply->acceptable()) exit = Exit::kRefusal;
+  }
+  return exit;
+}
+
 Outcome GetPerson(const Session& session, v1::GetPersonRequest& request) {
   request.set_gallery_id(session.gallery);
   return session.Conclude(session.client.GetPerson(request),
@@ -244,6 +260,11 @@ void AddPersonCommands(const Command& root) {
                  [&] { arguments.request.set_allow_lookalike(true); });
     command.Flag("--must-exist", "Add photos only, never a new person",
                  [&] { arguments.request.set_must_exist(true); });
+  }
+  {
+    const auto [command, photos] =
+        root.Add("check-photo", "Say whether photos are good enough to enrol", CheckPhotos);
+    command.Files("photos", "Image files", &photos);
   }
 
   const Command people = root.Group("person", "Show, change, bar or erase people");

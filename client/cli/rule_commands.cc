@@ -14,10 +14,10 @@ namespace {
 
 Outcome ListDoors(const Session& session) {
   return session.Conclude(session.ListAll(&client::Client::ListDoors, {}), [](const auto& reply) {
-    Rows rows = {{"NAME", "STATE", "ALLOWS", "HOURS"}};
+    Rows rows = {{"NAME", "STATE", "ALLOWS", "HOURS", "LAST CALL"}};
     for (const v1::Door& door : reply.doors()) {
       rows.push_back({door.name(), EnumWord(door.state()), DescribeAllowed(door.rules()),
-                      DescribeHours(door)});
+                      DescribeHours(door), DescribeTime(door.last_call_time())});
     }
     return Tabulate(rows);
   });
@@ -128,6 +128,13 @@ void AddRuleOptions(const Command& command, v1::UpdateDoorsRequest& request) {
         if (!absl::SimpleAtob(text, &reveal)) return InvalidArgument("USAGE", "give yes or no");
         rules.set_reveal_cards(reveal);
         return absl::OkStatus();
+      });
+  command.Integer(
+      "--hold-refused",
+      "Minutes for which refused frames stay in the server's memory, for the desk. Default: 0", 0,
+      15, [&](int minutes) {
+        request.mutable_update_mask()->add_paths("hold_refused_minutes");
+        rules.set_hold_refused_minutes(minutes);
       });
 }
 

@@ -116,6 +116,7 @@ Outcome ParseAndPerform(std::span<char*> arguments, Globals& globals) {
   const Command root(app, chosen);
   AddDoorCommands(root);
   AddPersonCommands(root);
+  AddRefusedCommands(root);
   AddGenericCommands(root);
   AddImportCommand(root);
   AddGalleryCommands(root);

@@ -36,6 +36,14 @@ Outcome ListTokens(const Session& session) {
   });
 }
 
+Outcome ShowCaller(const Session& session) {
+  return session.Conclude(session.client.GetCaller({}), [](const auto& reply) {
+    const v1::Token& token = reply.token();
+    return fmt::format("{}: {} ({})", Printable(token.name()), EnumWord(token.role()),
+                       DescribeTokenLimits(token));
+  });
+}
+
 Outcome RevokeToken(const Session& session, v1::RevokeTokenRequest& request) {
   return session.Conclude(session.client.RevokeToken(request), [&](const auto&) {
     return "Revoked " + Printable(request.name()) + ".";
@@ -71,6 +79,7 @@ void AddTokenCommands(const Command& root) {
     command.Integer("--searches-per-minute", "Doors. Default: 300", 1, 60'000,
                     [&](int rate) { token.set_searches_per_minute(rate); });
   }
+  tokens.Add("whoami", "Show the token that this command uses", ShowCaller);
   tokens.Add("list", "List the tokens, revoked ones too", ListTokens);
   const auto [command, request] = tokens.Add("revoke", "End a token at once", RevokeToken);
   command.Text("name", "The token's name", request.mutable_name());

@@ -15,16 +15,6 @@ namespace {
 // The share of the threshold from which a refused face may well have been the nearest person's.
 constexpr double kNearMissShare = 0.8;
 
-absl::StatusOr<int64_t> ParseEventId(const std::string& text) {
-  uint64_t id = 0;
-  const char* end = text.data() + text.size();
-  if (text.size() != 16 || std::from_chars(text.data(), end, id, 16).ptr != end) {
-    return InvalidArgument("INVALID_FIELD",
-                           "event_id must be the 16 hexadecimal digits from a reply.");
-  }
-  return static_cast<int64_t>(id);
-}
-
 // A door that was given a new token keeps its name, and so its history.
 absl::StatusOr<std::vector<RecordNumber>> TokensNamed(const State& state, const std::string& name) {
   RETURN_IF_ERROR(CheckName("token_name", name));
@@ -47,7 +37,11 @@ absl::StatusOr<AuditEvent> NewestEvent(Database& database, AuditQuery query) {
 
 absl::StatusOr<AuditQuery> Resolve(const State& state, const Token& reader,
                                    const AuditFilter& filter) {
-  AuditQuery query{.decisions = filter.decisions, .start = filter.start, .end = filter.end};
+  AuditQuery query{.actions = filter.actions,
+                   .decisions = filter.decisions,
+                   .refusals = filter.refusals,
+                   .start = filter.start,
+                   .end = filter.end};
   if (!filter.event_id.empty()) {
     ASSIGN_OR_RETURN(query.id, ParseEventId(filter.event_id));
   }
@@ -114,6 +108,16 @@ Likeness LikenessOf(const AuditEvent& event) {
 
 std::string FormatEventId(int64_t id) { return fmt::format("{:016x}", static_cast<uint64_t>(id)); }
 
+absl::StatusOr<int64_t> ParseEventId(const std::string& text) {
+  uint64_t id = 0;
+  const char* end = text.data() + text.size();
+  if (text.size() != 16 || std::from_chars(text.data(), end, id, 16).ptr != end) {
+    return InvalidArgument("INVALID_FIELD",
+                           "event_id must be the 16 hexadecimal digits from a reply.");
+  }
+  return static_cast<int64_t>(id);
+}
+
 std::string SubjectRef(RecordNumber number, Time created) {
   return fmt::format("{}-{}", number, ToMicros(created));
 }
@@ -141,7 +145,7 @@ absl::StatusOr<AuditEvent> EventBeforeCursor(Database& database, const std::stri
   // It was pruned, or lost by a restore, after which its sequence has been given out again. All
   // since that restore is new to the follower; with no restore, all that is left is.
   ASSIGN_OR_RETURN(const AuditEvent restore,
-                   NewestEvent(database, {.action = Action::kRestore, .before = sequence + 1}));
+                   NewestEvent(database, {.actions = {Action::kRestore}, .before = sequence + 1}));
   return NewestEvent(database, {.before = restore.sequence});
 }
 

@@ -19,7 +19,9 @@ struct AuditFilter {
   std::string token_name;
   std::string event_id;
   std::optional<Time> start, end;
+  std::vector<Action> actions;
   std::vector<Decision> decisions;
+  std::vector<Refusal> refusals;
 };
 
 // Also confines the query to the galleries that `reader` reaches.
@@ -38,6 +40,7 @@ enum class Likeness { kRecognised, kNearMiss, kFar };
 Likeness LikenessOf(const AuditEvent& event);
 
 std::string FormatEventId(int64_t id);
+absl::StatusOr<int64_t> ParseEventId(const std::string& text);
 
 // Names a record for good, also across a restore, and tells nothing of what it held.
 std::string SubjectRef(RecordNumber number, Time created);

@@ -15,6 +15,7 @@ namespace lintel {
 namespace {
 
 constexpr int kMinutesADay = 24 * 60;
+constexpr int kLongestHoldMinutes = 15;
 
 absl::Status CheckHours(const WeeklyHours& hours) {
   RETURN_IF_ERROR(CheckRange("The number of days in hours", std::ssize(hours.days), 1, 7));
@@ -120,6 +121,9 @@ std::map<std::string, std::string> RulesAsText(const DoorRules& rules) {
     append("zone", fmt::format("{},{},{},{}", zone.left, zone.top, zone.right, zone.bottom));
   }
   if (rules.reveal_cards) append("reveal_cards", "true");
+  if (rules.hold_refused_minutes != 0) {
+    append("hold_refused_minutes", std::to_string(rules.hold_refused_minutes));
+  }
   return text;
 }
 
@@ -142,6 +146,8 @@ absl::Status CheckDoorRules(const DoorRules& rules) {
       CheckRange("The number of closed_dates", std::ssize(rules.closed_dates), 0, 1000));
   for (const std::string& date : rules.closed_dates) RETURN_IF_ERROR(CheckClosedDate(date));
   RETURN_IF_ERROR(TimeZoneOf(rules).status());
+  RETURN_IF_ERROR(
+      CheckRange("hold_refused_minutes", rules.hold_refused_minutes, 0, kLongestHoldMinutes));
   return CheckView(rules);
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <ctime>
+#include <filesystem>
 #include <optional>
 #include <regex>
 
@@ -43,6 +44,17 @@ absl::StatusOr<absl::TimeZone> LocalZone() {
           "TZ is \"{}\", which is not the name of a time zone here. Set it to a name such as "
           "Asia/Tokyo, with the package tzdata installed, or unset it.",
           name));
+}
+
+std::string ZoneName(const absl::TimeZone& zone) {
+  const std::string name = zone.name() == "localtime" ? "/etc/localtime" : zone.name();
+  if (!name.starts_with('/')) return name.starts_with("Fixed/") ? "" : name;
+  // The machine's zone is a link into the database.
+  constexpr std::string_view kFolder = "/zoneinfo/";
+  std::error_code absent;
+  const std::string path = std::filesystem::canonical(name, absent);
+  const size_t folder = path.rfind(kFolder);
+  return folder == std::string::npos ? "" : path.substr(folder + kFolder.size());
 }
 
 std::string FormatTime(Time time) {

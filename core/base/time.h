@@ -31,4 +31,7 @@ std::string FormatTime(Time time);
 // unknown name or a summer-time rule, where the libraries would silently take UTC.
 absl::StatusOr<absl::TimeZone> LocalZone();
 
+// As the time zone database has it, such as Europe/Berlin. Empty if that is not known.
+std::string ZoneName(const absl::TimeZone& zone);
+
 }  // namespace lintel

@@ -215,6 +215,7 @@ absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest&
   engine.Audit(event);
 
   verdict.refusal = event.refusal;
+  verdict.identified = event.decision == Decision::kNotPermitted ? event.subject : event.claimed;
   if (verdict.person && door.token->rules.reveal_cards)
     verdict.cards = verdict.person->details.cards;
   // A score that follows the image would let a stolen terminal climb its way to a face.

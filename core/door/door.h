@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/door/pauses.h"
+#include "core/door/sent_frame.h"
 #include "core/site/engine.h"
 
 // A door's question in two steps: ReadProbe turns an image into a template, and Judge decides on
@@ -26,6 +27,7 @@ struct Probe {
   std::shared_ptr<const Gallery> gallery;  // As it was when the image was read.
   Reading reading;
   LivenessCheck liveness = LivenessCheck::kNone;
+  std::shared_ptr<const SentFrame> frame;  // Only at a door that holds its refused frames.
 };
 
 // What is judged: one image, or one try of a face that a stream has followed.
@@ -40,7 +42,7 @@ struct NamedCandidate {
   double score = 0;
 };
 
-// Holds only what the door's token may know.
+// But for `identified`, holds only what the door's token may know.
 struct Verdict {
   Refusal refusal = Refusal::kUnknownFace;
   std::shared_ptr<const Person> person;  // Only with a match.
@@ -50,6 +52,8 @@ struct Verdict {
   LivenessCheck liveness = LivenessCheck::kNone;
   int64_t revision = 0;
   int64_t event_id = 0;
+  // For the desk: who was recognised and kept out, or else whose card was shown.
+  RecordNumber identified = 0;
 };
 
 // Checks the request alone, so that a bad one is refused before any work.

@@ -78,6 +78,7 @@ absl::Status CheckNewPhoto(const Edit& edit, const Gallery& gallery, const Perso
 }
 
 absl::Status EnrollIn(Edit& edit, const Enrolment& enrolment) {
+  if (enrolment.check_frame) RETURN_IF_ERROR(enrolment.check_frame(edit.state));
   const PersonTarget& target = enrolment.target;
   ASSIGN_OR_RETURN(const auto gallery, edit.state.FindGallery(target.gallery_id));
   if (enrolment.allow_lookalike) {
@@ -113,7 +114,9 @@ absl::Status EnrollIn(Edit& edit, const Enrolment& enrolment) {
     if (!record.HasTemplate(index, recipe)) record.SetTemplate(index, recipe, features);
   }
   edit.receipt = {is_new, is_new_photo, std::ssize(photos), upgrades && !is_new_photo};
-  return SavePerson(edit, *gallery, std::move(record), Action::kEnroll);
+  return SavePerson(edit, *gallery, std::move(record),
+                    enrolment.check_frame ? Action::kEnrollRefusedFrame : Action::kEnroll,
+                    {.refused_event = enrolment.refused_event});
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -17,6 +18,10 @@ struct Enrolment {
   bool replace = false;
   bool must_exist = false;
   bool unless_removed = false;
+  // For a door's refused frame: its decision, and what says within the write whether it may still
+  // be enrolled.
+  int64_t refused_event = 0;
+  std::function<absl::Status(const State&)> check_frame;
 };
 
 struct Enrolled {

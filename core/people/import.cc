@@ -114,7 +114,8 @@ absl::Status StoreBatch(Edit& edit, const ImportRun& run, const ImportPlanner& p
       ASSIGN_OR_RETURN(record, LoadPerson(edit, *plan.after));
     }
     RETURN_IF_ERROR(SavePerson(edit, gallery, std::move(record),
-                               is_new ? Action::kCreatePerson : Action::kUpdatePerson, run.source));
+                               is_new ? Action::kCreatePerson : Action::kUpdatePerson,
+                               {.source = run.source}));
   }
   return absl::OkStatus();
 }

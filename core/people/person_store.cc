@@ -95,7 +95,7 @@ absl::Status CheckCardIsFree(const Token* writer, const Gallery& gallery, const 
 }
 
 absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record, Action action,
-                        const std::string& source) {
+                        EventDetails origin) {
   Person& person = record.person;
   const Person* held = gallery.PersonNumbered(person.number);
   if (held != nullptr && *held == person) return absl::OkStatus();
@@ -119,10 +119,10 @@ absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record,
   } else {
     RETURN_IF_ERROR(edit.store.Replace(id, Encode(record)));
   }
-  const EventDetails details{.changes = ChangesBetween(before, person), .source = source};
+  origin.changes = ChangesBetween(before, person);
   // An import that only notes what its file said has done nothing to them.
-  if (held != nullptr && !source.empty() && details.changes.empty()) return absl::OkStatus();
-  return edit.Audit(action, gallery, person, details);
+  if (held != nullptr && !origin.source.empty() && origin.changes.empty()) return absl::OkStatus();
+  return edit.Audit(action, gallery, person, origin);
 }
 
 absl::Status ErasePerson(Edit& edit, const Gallery& gallery, const Person& person, Action action) {

@@ -20,9 +20,10 @@ FieldChanges ChangesBetween(const Person& before, const Person& after);
 absl::Status CheckCardIsFree(const Token* writer, const Gallery& gallery, const Person& person,
                              const std::string& card);
 
-// Does nothing if they are unchanged. `source` is that of an import.
+// Does nothing if they are unchanged. `origin` has the source of an import, or the refused event
+// whose frame is enrolled.
 absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record, Action action,
-                        const std::string& source = "");
+                        EventDetails origin = {});
 
 // Leaves a trace of their id: see State::TraceOf.
 absl::Status ErasePerson(Edit& edit, const Gallery& gallery, const Person& person, Action action);

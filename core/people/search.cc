@@ -1,5 +1,6 @@
 #include "core/people/search.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <unicode/normalizer2.h>
@@ -14,6 +15,10 @@
 namespace lintel {
 
 std::string FoldName(std::string_view text) {
+  // A search folds every name, and this is many times quicker than ICU.
+  if (std::ranges::all_of(text, absl::ascii_isascii)) {
+    return absl::AsciiStrToLower({text.data(), text.size()});
+  }
   UErrorCode error = U_ZERO_ERROR;
   icu::UnicodeString folded = icu::Normalizer2::getNFKDInstance(error)->normalize(
       icu::UnicodeString::fromUTF8(text), error);

@@ -97,6 +97,7 @@ void StoreRules(const DoorRules& rules, stored::DoorRules& out) {
   out.set_zone_right(rules.zone.right);
   out.set_zone_bottom(rules.zone.bottom);
   out.set_reveal_cards(rules.reveal_cards);
+  out.set_hold_refused_minutes(rules.hold_refused_minutes);
 }
 
 DoorRules LoadRules(const stored::DoorRules& in) {
@@ -105,7 +106,8 @@ DoorRules LoadRules(const stored::DoorRules& in) {
                   .lockdown = in.lockdown(),
                   .min_face_height = in.min_face_height(),
                   .zone = {in.zone_left(), in.zone_top(), in.zone_right(), in.zone_bottom()},
-                  .reveal_cards = in.reveal_cards()};
+                  .reveal_cards = in.reveal_cards(),
+                  .hold_refused_minutes = in.hold_refused_minutes()};
   for (const auto& set : in.allow()) rules.allow.push_back(LoadLabels(set.labels()));
   for (const auto& hours : in.hours()) {
     rules.hours.push_back(

@@ -33,6 +33,7 @@ struct DoorRules {
   double min_face_height = 1.0 / 6;
   Zone zone;
   bool reveal_cards = false;
+  int hold_refused_minutes = 0;
 
   bool operator==(const DoorRules&) const = default;
 };

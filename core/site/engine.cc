@@ -104,6 +104,12 @@ absl::Status Edit::AuditErasure(Action action, const Gallery& gallery, const Per
   return store.Audit(event);
 }
 
+absl::Status Edit::AuditViewing(const Gallery& gallery, RecordNumber door, int64_t refused_event) {
+  AuditEvent event = EventOf(*this, Action::kViewRefusedFrame, gallery.number, door, {});
+  SealDetails({.refused_event = refused_event}, gallery.record.history_key, event);
+  return store.Audit(event);
+}
+
 Engine::Engine(std::unique_ptr<Database> database, KeyRing& keys, const ModelLibrary& models,
                Options options)
     : keys_(keys),

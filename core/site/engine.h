@@ -60,6 +60,7 @@ struct Edit {
                      const EventDetails& details = {});
   // Their own key has gone, so the trace is sealed under the gallery's.
   absl::Status AuditErasure(Action action, const Gallery& gallery, const Person& erased);
+  absl::Status AuditViewing(const Gallery& gallery, RecordNumber door, int64_t refused_event);
 };
 
 // Keeps the served state equal to what the store has committed. Thread-safe: writes run one at a

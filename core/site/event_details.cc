@@ -28,6 +28,7 @@ void SealDetails(const EventDetails& details, const Key& key, AuditEvent& event)
   out.set_peer(details.peer);
   out.set_unrecorded(details.unrecorded);
   out.set_erasure_trace(details.erasure_trace);
+  out.set_refused_event(details.refused_event);
   event.details = Seal(key, std::to_string(event.id), out.SerializeAsString());
 }
 
@@ -43,7 +44,8 @@ EventDetails OpenDetails(const AuditEvent& event, const Key& key) {
                        .rpc = in.rpc(),
                        .peer = in.peer(),
                        .unrecorded = in.unrecorded(),
-                       .erasure_trace = in.erasure_trace()};
+                       .erasure_trace = in.erasure_trace(),
+                       .refused_event = in.refused_event()};
   for (const stored::FieldChange& change : in.changes()) {
     details.changes.push_back({change.field(),
                                change.has_from() ? std::optional(change.from()) : std::nullopt,

@@ -33,6 +33,7 @@ struct EventDetails {
   std::string refusal_reason, rpc, peer;
   int64_t unrecorded = 0;
   std::string erasure_trace;  // See State::TraceOf.
+  int64_t refused_event = 0;  // The decision whose frame was viewed or enrolled.
 
   bool operator==(const EventDetails&) const = default;
 };

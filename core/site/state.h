@@ -40,6 +40,8 @@ struct Gallery {
   FrozenMap<std::string, RecordNumber> card_holders;
   FrozenMap<RecordNumber, GenericSubject> generic_subjects;
   FrozenMap<Key, RecordNumber> erasures;  // By trace.
+  // Rises with each person or generic subject that this server sees erased.
+  int64_t erased_count = 0;
 
   absl::StatusOr<std::shared_ptr<const Person>> FindPerson(const std::string& id) const;
   // These are null if there is no such person.

@@ -48,6 +48,7 @@ absl::Status StateBuilder::Apply(const Change& change) {
     return change.body ? StoreDamaged("a record has no gallery") : absl::OkStatus();
   }
   changed_galleries_.insert(gallery->first);
+  if (!change.body) ++gallery->second.erased_count;
   if (change.id.kind == RecordKind::kPerson) return ApplyPerson(gallery->second, change);
   if (change.id.kind == RecordKind::kGeneric) return ApplyGeneric(gallery->second, change);
   return ApplyErasure(gallery->second, change);
@@ -185,7 +186,8 @@ std::shared_ptr<const State> StateBuilder::Freeze(const Head& head, const Key& s
                                        .person_numbers = gallery.person_numbers.Freeze(),
                                        .card_holders = gallery.card_holders.Freeze(),
                                        .generic_subjects = gallery.generic_subjects.Freeze(),
-                                       .erasures = gallery.erasures.Freeze()}));
+                                       .erasures = gallery.erasures.Freeze(),
+                                       .erased_count = gallery.erased_count}));
   }
   return std::make_shared<const State>(
       State{.head = head,

@@ -37,6 +37,7 @@ class StateBuilder {
     ChunkedMap<std::string, RecordNumber> card_holders;
     ChunkedMap<RecordNumber, GenericSubject> generic_subjects;
     ChunkedMap<Key, RecordNumber> erasures;
+    int64_t erased_count = 0;
     // What person_numbers still lacks. Sorted first, a long run of ids misses the cache less.
     std::vector<std::pair<std::string, RecordNumber>> new_ids;
 

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <limits>
+
 #include "core/base/bytes.h"
+#include "core/store/audit_conditions.h"
+#include "core/store/audit_hours.h"
 #include "core/store/crypto.h"
 
 namespace lintel {
@@ -35,6 +40,34 @@ AuditEvent EventFromRow(Row row) {
           .details = std::string(AsBlob(row[15]))};
 }
 
+// Adds to `events`, up to the query's limit.
+absl::Status ReadEvents(Database& database, const AuditQuery& query,
+                        std::optional<SequenceRange> range, std::vector<AuditEvent>& events) {
+  AuditConditions conditions(query);
+  if (query.id) conditions.Add("id =", *query.id);
+  if (query.person) conditions.AddPerson(*query.person);
+  // A plus keeps the planner from an index. By time, it would have to sort all that it finds.
+  if (query.start) conditions.Add("+time >=", ToMicros(*query.start));
+  if (query.end) conditions.Add("+time <", ToMicros(*query.end));
+  const std::string sequence = query.person && !query.after ? "+sequence" : "sequence";
+  if (query.after) conditions.Add(sequence + " >", *query.after);
+  if (range) conditions.Add(sequence + " >=", range->first);
+  // One bound, since the planner would start at either of two.
+  int64_t last = query.before ? *query.before - 1 : std::numeric_limits<int64_t>::max();
+  if (range) last = std::min(last, range->last);
+  conditions.Add(sequence + " <=", last);
+  std::vector<Value> parameters = conditions.parameters();
+  parameters.emplace_back(static_cast<int64_t>(query.limit - events.size()));
+  const std::string sql =
+      fmt::format("SELECT * FROM audit WHERE {} ORDER BY {} {} LIMIT ${}", conditions.sql(),
+                  sequence, query.after ? "ASC" : "DESC", parameters.size());
+  return database.Query(sql, parameters, [&](Row row) {
+    if (row.size() != kAuditTable.columns) return StoreDamaged("the audit table has changed");
+    events.push_back(EventFromRow(row));
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 int64_t NewEventId() { return ByteReader(RandomBytes(sizeof(int64_t))).Int(); }
@@ -52,40 +85,39 @@ absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event
 }
 
 absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const AuditQuery& query) {
-  std::string sql = "SELECT * FROM audit WHERE TRUE";
-  std::vector<Value> parameters;
-  const auto bind = [&](int64_t value) {
-    parameters.emplace_back(value);
-    return fmt::format("${}", parameters.size());
-  };
-  const auto one_of = [&](const auto& numbers) {
-    std::string list;
-    for (const auto number : numbers) {
-      list += (list.empty() ? "" : ", ") + bind(static_cast<int64_t>(number));
-    }
-    return list.empty() ? "NULL" : list;
-  };
-  if (query.id) sql += " AND id = " + bind(*query.id);
-  if (query.person)
-    sql += fmt::format(" AND (subject = {0} OR claimed = {0})", bind(*query.person));
-  if (query.tokens) sql += fmt::format(" AND token IN ({})", one_of(*query.tokens));
-  if (query.galleries) sql += fmt::format(" AND gallery IN ({})", one_of(*query.galleries));
-  if (query.action) sql += " AND action = " + bind(static_cast<int64_t>(*query.action));
-  if (!query.decisions.empty())
-    sql += fmt::format(" AND decision IN ({})", one_of(query.decisions));
-  if (query.start) sql += " AND time >= " + bind(ToMicros(*query.start));
-  if (query.end) sql += " AND time < " + bind(ToMicros(*query.end));
-  if (query.after) sql += " AND sequence > " + bind(*query.after);
-  if (query.before) sql += " AND sequence < " + bind(*query.before);
-  sql += fmt::format(" ORDER BY sequence {} LIMIT {}", query.after ? "ASC" : "DESC", query.limit);
-
   std::vector<AuditEvent> events;
-  RETURN_IF_ERROR(database.Query(sql, parameters, [&](Row row) {
-    if (row.size() != kAuditTable.columns) return StoreDamaged("the audit table has changed");
-    events.push_back(EventFromRow(row));
-    return absl::OkStatus();
-  }));
+  const bool filtered = query.tokens || query.galleries || !query.actions.empty() ||
+                        !query.decisions.empty() || !query.refusals.empty() || query.start ||
+                        query.end;
+  // An id and a person have their indexes, and a follower reads each event once.
+  if (!filtered || query.id || query.person || query.after) {
+    RETURN_IF_ERROR(ReadEvents(database, query, std::nullopt, events));
+    return events;
+  }
+  ASSIGN_OR_RETURN(const std::vector<SequenceRange> ranges, RangesToRead(database, query));
+  for (const SequenceRange& range : ranges) {
+    if (events.size() == query.limit) break;
+    RETURN_IF_ERROR(ReadEvents(database, query, range, events));
+  }
   return events;
+}
+
+absl::Status VisitMisses(Database& database, const AuditQuery& query,
+                         const std::function<void(const AuditEvent&)>& visit) {
+  AuditConditions conditions({.tokens = query.tokens, .galleries = query.galleries});
+  if (query.start) conditions.Add("time >=", ToMicros(*query.start));
+  if (query.end) conditions.Add("time <", ToMicros(*query.end));
+  const std::string sql =
+      fmt::format("SELECT gallery, subject, claimed, score, threshold FROM audit WHERE {} AND {}",
+                  kIsMiss, conditions.sql());
+  return database.Query(sql, conditions.parameters(), [&](Row row) {
+    visit({.gallery = AsInt(row[0]),
+           .subject = AsInt(row[1]),
+           .claimed = AsInt(row[2]),
+           .score = RealOrNothing(row[3]),
+           .threshold = RealOrNothing(row[4])});
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace lintel

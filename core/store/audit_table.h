@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,8 @@ enum class Action {
   kRefuseToken = 26,
   kConfirmClock = 27,
   kUpdateDoor = 28,
+  kViewRefusedFrame = 29,
+  kEnrollRefusedFrame = 30,
 };
 enum class LivenessCheck {
   kNone = 0,
@@ -81,17 +84,25 @@ struct AuditQuery {
   std::optional<RecordNumber> person;  // As subject or as claimed.
   std::optional<std::vector<RecordNumber>> tokens;
   std::optional<std::vector<RecordNumber>> galleries;
-  std::optional<Action> action;
-  std::vector<Decision> decisions;  // Any of them, unless it is empty.
+  // Of each, any one, unless it is empty.
+  std::vector<Action> actions;
+  std::vector<Decision> decisions;
+  std::vector<Refusal> refusals;
   std::optional<Time> start, end;
   // With `after`, events past that sequence come oldest first; otherwise newest first.
   std::optional<int64_t> after, before;
   size_t limit = 1000;
 };
 
-// Inside a write transaction, which must then write `head`.
+// Inside a write transaction, which must then call CountEvents and write `head`.
 absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event);
 
 absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const AuditQuery& query);
+
+// Visits the faces that were searched for and not recognised, and that came close to somebody or
+// with somebody's card. Of the query it reads the tokens, galleries and times. Of each event it
+// sets the gallery, subject, claim, score and threshold.
+absl::Status VisitMisses(Database& database, const AuditQuery& query,
+                         const std::function<void(const AuditEvent&)>& visit);
 
 }  // namespace lintel

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/base/bytes.h"
-#include "core/store/audit_table.h"
+#include "core/store/audit_hours.h"
 #include "core/store/schema.h"
 
 namespace lintel {
@@ -176,12 +176,15 @@ absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Da
   ASSIGN_OR_RETURN(const Key master, keys.Find(info.key_id, "The backup"));
   RETURN_IF_ERROR(CreateTables(database, info.format));
   RETURN_IF_ERROR(RestoreFrames(backup, master, preamble, info, database));
+  // For format 1, the migration will.
+  if (info.format >= 2) RETURN_IF_ERROR(CountAllEvents(database));
   return info;
 }
 
 absl::Status MarkAsRestored(const BackupInfo& backup, Time now, Database& database) {
   ASSIGN_OR_RETURN(Head head, ReadHead(database));
   RETURN_IF_ERROR(MarkAsRestored(backup.time, now, database, head));
+  RETURN_IF_ERROR(CountEvents(database, head.last_event - 1, head.last_event));
   return WriteHead(database, head);
 }
 

@@ -37,6 +37,7 @@ struct ColumnTypes {
   const char* integer;  // 64 bits.
   const char* real;
   const char* bytes;
+  const char* in_key_order = "";  // Ends a CREATE TABLE whose rows are read in order of their key.
 };
 
 // One connection to an SQL database, for one thread at a time.

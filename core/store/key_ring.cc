@@ -30,14 +30,22 @@ absl::StatusOr<Key> KeyRing::Find(std::string_view id, std::string_view user) {
 
 absl::Status KeyRing::CheckInFile(std::string_view id) {
   const std::scoped_lock lock(mutex_);
-  if (Load().ok() && std::ranges::count(keys_, id, KeyId) > 0) return absl::OkStatus();
-  return FailedPrecondition(
-      "KEY_FILE_LOST",
-      fmt::format("The master key {} can no longer be read from {}, so no backup is taken. Do not "
-                  "stop the server, which still has the key in memory. Put the file back from "
-                  "your copy. With no copy, write a new key into it with `openssl rand -hex 32` "
-                  "and run `lintel rotate-key`.",
-                  id, file_.string()));
+  const bool is_there = Load().ok() && std::ranges::count(keys_, id, KeyId) > 0;
+  const std::scoped_lock check_lock(last_check_mutex_);
+  if (is_there) return last_check_ = absl::OkStatus();
+  return last_check_ = FailedPrecondition(
+             "KEY_FILE_LOST",
+             fmt::format(
+                 "The master key {} can no longer be read from {}, so no backup is taken. Do not "
+                 "stop the server, which still has the key in memory. Put the file back from "
+                 "your copy. With no copy, write a new key into it with `openssl rand -hex 32` "
+                 "and run `lintel rotate-key`.",
+                 id, file_.string()));
+}
+
+absl::Status KeyRing::LastCheck() const {
+  const std::scoped_lock lock(last_check_mutex_);
+  return last_check_;
 }
 
 absl::StatusOr<Key> KeyRing::Newest() {

@@ -28,6 +28,8 @@ class KeyRing {
 
   // Fails if the file no longer holds a key that is in use, which a restart would then lose.
   absl::Status CheckInFile(std::string_view id);
+  // What that last said, for callers that must not wait for a disk.
+  absl::Status LastCheck() const;
 
   // For a new store: the file's last key. Makes the file if there is none.
   absl::StatusOr<Key> Newest();
@@ -46,6 +48,8 @@ class KeyRing {
   std::mutex mutex_;
   std::vector<Key> keys_;                          // As the file last had them.
   std::map<std::string, Key, std::less<>> known_;  // By id: all that it has ever had.
+  mutable std::mutex last_check_mutex_;
+  absl::Status last_check_;
 };
 
 }  // namespace lintel

@@ -5,6 +5,8 @@
 #include <array>
 #include <span>
 
+#include "core/store/audit_hours.h"
+
 namespace lintel {
 namespace {
 
@@ -47,14 +49,24 @@ constexpr std::array kFormat2Changes = {
     "ALTER TABLE head ADD COLUMN restore_time {int} NOT NULL DEFAULT 0",
     // The last event and not the latest, which one start with a wrong clock could have left.
     "UPDATE head SET latest_time = (SELECT time FROM audit ORDER BY sequence DESC LIMIT 1)",
+
+    // See audit_hours.h. It also finds a token's events.
+    "CREATE TABLE audit_hours (hour {int} NOT NULL, token {int} NOT NULL, gallery {int} NOT NULL,"
+    " action {int} NOT NULL, decision {int} NOT NULL, refusal {int} NOT NULL,"
+    " events {int} NOT NULL, first_sequence {int} NOT NULL, last_sequence {int} NOT NULL,"
+    " PRIMARY KEY (hour, token, gallery, action, decision, refusal)) {in_key_order}",
+    "DROP INDEX audit_by_token",
+    "CREATE INDEX audit_misses ON audit"
+    " (time, token, gallery, subject, claimed, refusal, score, threshold) WHERE {is_miss}",
 };
 
 absl::Status RunAll(Database& database, std::span<const char* const> statements) {
   const ColumnTypes types = database.column_types();
   for (const char* sql : statements) {
-    RETURN_IF_ERROR(
-        database.Run(fmt::format(fmt::runtime(sql), fmt::arg("int", types.integer),
-                                 fmt::arg("real", types.real), fmt::arg("bytes", types.bytes))));
+    RETURN_IF_ERROR(database.Run(
+        fmt::format(fmt::runtime(sql), fmt::arg("int", types.integer), fmt::arg("real", types.real),
+                    fmt::arg("bytes", types.bytes), fmt::arg("in_key_order", types.in_key_order),
+                    fmt::arg("is_miss", kIsMiss))));
   }
   return absl::OkStatus();
 }
@@ -73,7 +85,10 @@ absl::Status CreateTables(Database& database, int64_t format) {
 }
 
 absl::Status MigrateTables(Database& database, int64_t format) {
-  if (format < 2) RETURN_IF_ERROR(RunAll(database, kFormat2Changes));
+  if (format < 2) {
+    RETURN_IF_ERROR(RunAll(database, kFormat2Changes));
+    RETURN_IF_ERROR(CountAllEvents(database));
+  }
   return database.Run("UPDATE head SET format = $1", {kStoreFormat});
 }
 

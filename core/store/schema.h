@@ -55,6 +55,11 @@ inline constexpr Table kAuditTable = {"audit", 16};
 inline constexpr Table kFormat1HeadTable = {"head", 7};
 inline constexpr Table kFormat1AuditTable = {"audit", 14};
 
+// The audit events that the index audit_misses holds: the refusals kUnknownFace, kTooCloseToCall
+// and kNotTheClaimedPerson that concern somebody. A query must repeat it word for word to use the
+// index.
+inline constexpr const char* kIsMiss = "refusal IN (12, 13, 18) AND (subject > 0 OR claimed > 0)";
+
 // "INSERT INTO table VALUES ($1, ...)".
 std::string InsertInto(const Table& table);
 

@@ -137,7 +137,7 @@ class SqliteDatabase final : public Database {
     });
   }
 
-  ColumnTypes column_types() const override { return {"INTEGER", "REAL", "BLOB"}; }
+  ColumnTypes column_types() const override { return {"INTEGER", "REAL", "BLOB", "WITHOUT ROWID"}; }
 
   absl::StatusOr<std::unique_ptr<Database>> Connect() const override {
     // It would otherwise begin a second log, which the two connections would each take for theirs.

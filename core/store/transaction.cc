@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/bytes.h"
+#include "core/store/audit_hours.h"
 #include "core/store/backup.h"
 #include "core/store/change_relay.h"
 
@@ -95,7 +96,9 @@ absl::Status Transaction::Read(Database& database, KeyRing& keys, const Body& bo
 
 absl::Status Transaction::Write(Database& database, KeyRing& keys, const Body& body) {
   return Run(database, keys, Database::Access::kWrite, [&](Transaction& transaction) {
+    const int64_t counted = transaction.head_.last_event;
     RETURN_IF_ERROR(body(transaction));
+    RETURN_IF_ERROR(CountEvents(database, counted, transaction.head_.last_event));
     return WriteHead(database, transaction.head_);
   });
 }
@@ -285,8 +288,10 @@ absl::StatusOr<bool> Transaction::Prune(Time audit_before, Time requests_before)
   };
   RETURN_IF_ERROR(
       database_.Query("DELETE FROM audit WHERE sequence IN"
-                      " (SELECT sequence FROM audit WHERE time < $1 LIMIT $2) RETURNING 1",
+                      " (SELECT sequence FROM audit WHERE time < $1 ORDER BY time LIMIT $2)"
+                      " RETURNING 1",
                       {ToMicros(audit_before), kPrunedRows}, count));
+  RETURN_IF_ERROR(PruneCounts(database_));
   RETURN_IF_ERROR(
       database_.Query("DELETE FROM requests WHERE id IN"
                       " (SELECT id FROM requests WHERE time < $1 LIMIT $2) RETURNING 1",

@@ -10,10 +10,11 @@ find_package(ZLIB REQUIRED)
 lintel_library(lintel_api
   SOURCES audit_handlers.cc call.cc convert.cc door_handlers.cc door_rules.cc
           enrolment_handlers.cc gallery_handlers.cc identify_stream.cc
-          import_handlers.cc open_streams.cc people_handlers.cc request_call.cc routes.cc
-          runtime.cc site_handlers.cc token_handlers.cc upload_turns.cc wire.cc
+          import_handlers.cc open_streams.cc people_handlers.cc refused_frame_handlers.cc
+          refused_frames.cc request_call.cc routes.cc runtime.cc sheet_handlers.cc
+          site_handlers.cc token_handlers.cc upload_turns.cc wire.cc
           ../runtime/log.cc ../runtime/metrics.cc
-  DEPS lintel_door lintel_people lintel_proto lintel_server_parts gRPC::gpr
+  DEPS lintel_door lintel_people lintel_proto lintel_server_parts lintel_sheet gRPC::gpr
        nlohmann_json::nlohmann_json prometheus-cpp::core spdlog::spdlog ZLIB::ZLIB)
 target_compile_definitions(lintel_api PUBLIC LINTEL_VERSION="${PROJECT_VERSION}")
 # It is not hot, and is slow to compile.

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <thread>
 
 #include "core/access/audit_log.h"
+#include "core/access/audit_summary.h"
 #include "core/people/people.h"
 #include "server/api/convert.h"
 #include "server/api/handlers.h"
@@ -9,16 +12,28 @@ namespace lintel::rpc {
 namespace {
 
 constexpr std::chrono::milliseconds kWatchInterval(100);
+constexpr std::chrono::days kLongestSummary(92);
+
+// The core's enums have the API's numbers, from 1 to `last`.
+template <typename Enum>
+absl::Status ReadEnums(std::string_view name, const google::protobuf::RepeatedField<int>& given,
+                       int last, std::vector<Enum>& values) {
+  for (const int number : std::set(given.begin(), given.end())) {
+    RETURN_IF_ERROR(CheckRange(name, number, 1, last));
+    values.push_back(static_cast<Enum>(number));
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<AuditQuery> QueryFor(const Call& call, const v1::AuditFilter& given) {
   AuditFilter filter{given.gallery_id(), given.person_id(), given.token_name(), given.event_id()};
   ASSIGN_OR_RETURN(filter.start,
                    FromProto("start_time", given.has_start_time(), given.start_time()));
   ASSIGN_OR_RETURN(filter.end, FromProto("end_time", given.has_end_time(), given.end_time()));
-  for (const int decision : std::set(given.decisions().begin(), given.decisions().end())) {
-    RETURN_IF_ERROR(CheckRange("Each of decisions", decision, 1, v1::Decision_MAX));
-    filter.decisions.push_back(static_cast<Decision>(decision));
-  }
+  RETURN_IF_ERROR(ReadEnums("Each of actions", given.actions(), v1::Action_MAX, filter.actions));
+  RETURN_IF_ERROR(
+      ReadEnums("Each of decisions", given.decisions(), v1::Decision_MAX, filter.decisions));
+  RETURN_IF_ERROR(ReadEnums("Each of reasons", given.reasons(), v1::Reason_MAX, filter.refusals));
   return Resolve(*call.engine().state(), *call.token(), filter);
 }
 
@@ -79,7 +94,72 @@ void KeepOnlyWhatConcerns(RecordNumber person, std::vector<AuditEvent>& events) 
                 [](const AuditEvent& event) { return event.subject == 0 && event.claimed == 0; });
 }
 
+v1::DecisionCounts CountsToProto(const Outcomes& outcomes) {
+  std::vector<std::pair<Refusal, int64_t>> ranked(outcomes.begin(), outcomes.end());
+  std::ranges::sort(ranked, {}, [](const auto& one) { return std::pair(-one.second, one.first); });
+  v1::DecisionCounts out;
+  for (const auto& [refusal, count] : ranked) {
+    if (refusal == Refusal::kNone) {
+      out.set_admitted(count);
+      continue;
+    }
+    out.set_refused(out.refused() + count);
+    v1::ReasonCount& added = *out.add_reasons();
+    added.set_reason(static_cast<v1::Reason>(refusal));
+    added.set_count(count);
+  }
+  return out;
+}
+
+v1::SummarizeAuditEventsResponse SummaryToProto(const AuditSummary& summary) {
+  v1::SummarizeAuditEventsResponse out;
+  *out.mutable_total() = CountsToProto(summary.total);
+  for (const auto& [name, outcomes] : summary.doors) {
+    v1::DoorCounts& door = *out.add_doors();
+    door.set_token_name(name);
+    *door.mutable_counts() = CountsToProto(outcomes);
+  }
+  for (const auto& [start, outcomes] : summary.hours) {
+    v1::HourCounts& hour = *out.add_hours();
+    *hour.mutable_start_time() = ToProto(start);
+    *hour.mutable_counts() = CountsToProto(outcomes);
+  }
+  for (const RefusedPerson& person : summary.often_refused) {
+    v1::RefusedPerson& added = *out.add_often_refused();
+    added.set_gallery_id(person.gallery_id);
+    added.set_person_id(person.person_id);
+    added.set_display_name(person.display_name);
+    added.set_near_misses(person.near_misses);
+    added.set_failed_claims(person.failed_claims);
+  }
+  return out;
+}
+
 }  // namespace
+
+Result<v1::SummarizeAuditEventsResponse> SummarizeAuditEvents(
+    RequestCall& call, const v1::SummarizeAuditEventsRequest& request) {
+  AuditFilter filter{.gallery_id = request.only_gallery_id(), .token_name = request.token_name()};
+  ASSIGN_OR_RETURN(const std::optional<Time> start,
+                   FromProto("start_time", request.has_start_time(), request.start_time()));
+  ASSIGN_OR_RETURN(const std::optional<Time> end,
+                   FromProto("end_time", request.has_end_time(), request.end_time()));
+  const Time until = end.value_or(call.engine().Now());
+  const Time from = start.value_or(until - std::chrono::days(1));
+  if (from > until || until - from > kLongestSummary) {
+    return InvalidArgument("INVALID_FIELD",
+                           fmt::format("start_time must be before end_time, by at most {} days. "
+                                       "Ask for a longer time in parts.",
+                                       kLongestSummary.count()));
+  }
+  filter.start = from;
+  filter.end = until;
+  ASSIGN_OR_RETURN(const auto database, ConnectToLog(call.engine()));
+  const std::shared_ptr<const State> state = call.engine().state();
+  ASSIGN_OR_RETURN(const AuditQuery query, Resolve(*state, *call.token(), filter));
+  ASSIGN_OR_RETURN(const AuditSummary summary, Summarize(*database, *state, query));
+  return SummaryToProto(summary);
+}
 
 Result<v1::ListAuditEventsResponse> ListAuditEvents(RequestCall& call,
                                                     const v1::ListAuditEventsRequest& request) {

@@ -16,7 +16,7 @@ using google::protobuf::util::TimeUtil;
 static_assert(static_cast<int>(Decision::kNotPermitted) == v1::Decision_MAX);
 static_assert(static_cast<int>(Refusal::kOutsideHours) == v1::Reason_MAX);
 static_assert(static_cast<int>(LivenessCheck::kNotPossible) == v1::LivenessCheck_MAX);
-static_assert(static_cast<int>(Action::kUpdateDoor) == v1::Action_MAX);
+static_assert(static_cast<int>(Action::kEnrollRefusedFrame) == v1::Action_MAX);
 static_assert(static_cast<int>(PersonState::kActive) == v1::PersonState_MAX);
 static_assert(static_cast<int>(PixelFormat::kYuyv) == v1::PixelFormat_MAX);
 
@@ -168,6 +168,7 @@ v1::AuditEvent ToProto(const State& state, const AuditEvent& event) {
   for (const FieldChange& change : details.changes) *out.add_changes() = ToProto(change);
   out.set_source(details.source);
   out.set_erasure_trace(ToHex(details.erasure_trace));
+  if (details.refused_event != 0) out.set_refused_event_id(FormatEventId(details.refused_event));
   if (event.action == Action::kRefuseToken) {
     v1::TokenRefusal& refusal = *out.mutable_token_refusal();
     refusal.set_reason(details.refusal_reason);

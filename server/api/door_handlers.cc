@@ -9,6 +9,7 @@ namespace {
 
 template <typename Request>
 absl::Status Answer(Call& call, const Request& request, DoorRequest door, AnswerHandler answer) {
+  call.runtime().last_calls.Note(call.token()->number, call.engine().Now());
   door.token = call.token();
   door.gallery_id = request.gallery_id();
   door.required_labels = FromProto(request.required_labels());
@@ -44,6 +45,7 @@ absl::StatusOr<Probe> TimedReadProbe(Call& call, const DoorRequest& door, const 
                                      Doorway* doorway) {
   ASSIGN_OR_RETURN(Probe probe, ReadProbe(*call.engine().state(), door, image, doorway));
   call.metrics().TimeStages(probe.reading.times);
+  probe.frame = call.runtime().refused_frames.CopyIfHeld(door.token->number, probe.reading, image);
   return probe;
 }
 
@@ -55,6 +57,7 @@ absl::StatusOr<v1::IdentifyResponse> TimedJudge(Call& call, const DoorRequest& d
   ASSIGN_OR_RETURN(const Verdict verdict,
                    Judge(call.engine(), call.runtime().pauses, door, approach));
   call.metrics().CountDecision(verdict.refusal);
+  call.runtime().refused_frames.Hold(door.token->number, probe, verdict);
   return ToProto(probe, verdict);
 }
 

@@ -35,6 +35,7 @@ void CopyRules(const std::set<std::string>& fields, const DoorRules& from, DoorR
   if (fields.contains("min_face_height")) to.min_face_height = from.min_face_height;
   if (fields.contains("zone")) to.zone = from.zone;
   if (fields.contains("reveal_cards")) to.reveal_cards = from.reveal_cards;
+  if (fields.contains("hold_refused_minutes")) to.hold_refused_minutes = from.hold_refused_minutes;
 }
 
 }  // namespace
@@ -43,7 +44,8 @@ DoorRules FromProto(const v1::DoorRules& given) {
   DoorRules rules{.closed_dates = {given.closed_dates().begin(), given.closed_dates().end()},
                   .time_zone = given.time_zone(),
                   .lockdown = given.lockdown(),
-                  .reveal_cards = given.reveal_cards()};
+                  .reveal_cards = given.reveal_cards(),
+                  .hold_refused_minutes = given.hold_refused_minutes()};
   std::ranges::sort(rules.closed_dates);
   for (const v1::LabelSet& set : given.allow()) rules.allow.push_back(FromProto(set.labels()));
   for (const v1::WeeklyHours& hours : given.hours()) {
@@ -76,6 +78,7 @@ v1::DoorRules ToProto(const DoorRules& rules) {
   zone.set_right(rules.zone.right);
   zone.set_bottom(rules.zone.bottom);
   out.set_reveal_cards(rules.reveal_cards);
+  out.set_hold_refused_minutes(rules.hold_refused_minutes);
   return out;
 }
 
@@ -91,10 +94,18 @@ Result<v1::ListDoorsResponse> ListDoors(RequestCall& call, const v1::ListDoorsRe
   }
   const std::shared_ptr<const State> state = call.engine().state();
   const ClockReading clock = call.engine().ReadClock();
+  LastCalls& last_calls = call.runtime().last_calls;
+  if (own_only) last_calls.Note(caller.number, clock.now());
+  std::map<RecordNumber, int> cameras = call.runtime().streams.CountCameras();
   return ListPage<v1::ListDoorsResponse>(
       *state, "doors", state->tokens, request, [&](auto& response, const auto& token) -> size_t {
         if (!IsDoor(*token) || (own_only && token->number != caller.number)) return 0;
-        return (*response.add_doors() = DoorToProto(*token, clock)).ByteSizeLong();
+        v1::Door& door = *response.add_doors() = DoorToProto(*token, clock);
+        if (const std::optional<Time> time = last_calls.Of(token->number)) {
+          *door.mutable_last_call_time() = ToProto(*time);
+        }
+        door.set_open_streams(cameras[token->number]);
+        return door.ByteSizeLong();
       });
 }
 
@@ -103,15 +114,17 @@ Result<v1::UpdateDoorsResponse> UpdateDoors(RequestCall& call,
   if (request.names().empty() != request.all_doors()) {
     return InvalidArgument("INVALID_FIELD", "Give either the doors' names or all_doors.");
   }
-  ASSIGN_OR_RETURN(const std::set<std::string> fields,
-                   FieldsToUpdate(request.update_mask(), request.rules(),
-                                  {"allow", "hours", "closed_dates", "time_zone", "lockdown",
-                                   "min_face_height", "zone", "reveal_cards"}));
+  ASSIGN_OR_RETURN(
+      const std::set<std::string> fields,
+      FieldsToUpdate(request.update_mask(), request.rules(),
+                     {"allow", "hours", "closed_dates", "time_zone", "lockdown", "min_face_height",
+                      "zone", "reveal_cards", "hold_refused_minutes"}));
   const DoorRules given = FromProto(request.rules());
   ASSIGN_OR_RETURN(const Receipt receipt,
                    lintel::UpdateDoors(call.engine(), call.CallerOf(request),
                                        {request.names().begin(), request.names().end()},
                                        [&](DoorRules& rules) { CopyRules(fields, given, rules); }));
+  call.runtime().refused_frames.Sweep();
   v1::UpdateDoorsResponse response;
   response.set_revision(receipt.revision);
   response.set_doors(static_cast<int>(receipt.Value(0)));

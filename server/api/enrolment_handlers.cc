@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include "core/access/audit_log.h"
+#include "core/access/confinement.h"
 #include "core/door/refusals.h"
 #include "core/people/enrolment.h"
 #include "core/people/generic.h"
@@ -18,22 +20,88 @@ absl::StatusOr<std::vector<Recognizer>> RecognizersOf(const Call& call,
 }
 
 struct FaceTemplates {
-  std::vector<Template> templates;  // One from each recognizer.
+  Refusal refusal = Refusal::kNone;
+  std::vector<Template> templates;  // Without a refusal: one from each recognizer.
   std::optional<Box> box;
 };
 
-// Here, unlike at a door, an image with no usable face is an error.
-absl::StatusOr<FaceTemplates> ReadFace(const Call& call, const std::vector<Recognizer>& recognizers,
-                                       const ImageSource& image, Purpose purpose) {
+using ReadFunction = std::function<absl::StatusOr<Reading>(const Reader&)>;
+
+absl::StatusOr<FaceTemplates> ReadWithEach(const Call& call,
+                                           const std::vector<Recognizer>& recognizers,
+                                           const ReadFunction& read) {
   FaceTemplates face;
   for (const Recognizer& recognizer : recognizers) {
-    ASSIGN_OR_RETURN(Reading reading, recognizer.reader().Read(image, purpose));
+    ASSIGN_OR_RETURN(Reading reading, read(recognizer.reader()));
     call.metrics().TimeStages(reading.times);
-    if (reading.refusal != Refusal::kNone) return RefusalError(reading.refusal);
+    if (reading.refusal != Refusal::kNone) return FaceTemplates{reading.refusal, {}, reading.box};
     face.templates.push_back(std::move(reading.features));
     face.box = reading.box;
   }
   return face;
+}
+
+ReadFunction ReadFor(Purpose purpose, const ImageSource& image) {
+  return [=](const Reader& reader) { return reader.Read(image, purpose); };
+}
+
+// Here, unlike at a door, an image with no usable face is an error.
+absl::StatusOr<FaceTemplates> ReadFace(const Call& call, const std::vector<Recognizer>& recognizers,
+                                       const ReadFunction& read) {
+  ASSIGN_OR_RETURN(FaceTemplates face, ReadWithEach(call, recognizers, read));
+  if (face.refusal != Refusal::kNone) return RefusalError(face.refusal);
+  return face;
+}
+
+// Gives the enrolment its photo, and returns where the face is.
+absl::StatusOr<std::optional<Box>> TakePhoto(const Call& call, const ImageSource& image,
+                                             const ReadFunction& read, Enrolment& enrolment) {
+  ASSIGN_OR_RETURN(const auto recognizers, RecognizersOf(call, enrolment.target.gallery_id));
+  ASSIGN_OR_RETURN(FaceTemplates face, ReadFace(call, recognizers, read));
+  enrolment.photo_sha256 = Sha256(image.bytes);
+  for (size_t i = 0; i < recognizers.size(); ++i) {
+    enrolment.templates[recognizers[i].recipe()] = std::move(face.templates[i]);
+  }
+  return face.box;
+}
+
+absl::StatusOr<RefusedFrame> FindEnrollable(const Call& call, const State& state,
+                                            const std::string& gallery_id, int64_t event_id) {
+  ASSIGN_OR_RETURN(const auto gallery, state.FindGallery(gallery_id));
+  ASSIGN_OR_RETURN(RefusedFrame frame,
+                   call.runtime().refused_frames.Find(gallery->number, event_id));
+  if (frame.IsEnrollable(*gallery)) return frame;
+  return FailedPrecondition(
+      "FRAME_NOT_ENROLLABLE",
+      "Only a face that passed the door's checks and was then not recognised can be enrolled. "
+      "Choose another frame, or take a photo at the desk.");
+}
+
+absl::StatusOr<std::optional<Box>> TakeRefusedFrame(const Call& call,
+                                                    const v1::EnrollRequest& request,
+                                                    Enrolment& enrolment) {
+  RETURN_IF_ERROR(CheckNotConfined(call.token().get(), "enrol a refused frame"));
+  if (!request.image().empty() || request.has_raw() || request.allow_lookalike() ||
+      request.replace()) {
+    return InvalidArgument(
+        "INVALID_FIELD",
+        "refused_event_id cannot go with image, raw, allow_lookalike or replace. "
+        "Leave those out.");
+  }
+  ASSIGN_OR_RETURN(const int64_t event_id, ParseEventId(request.refused_event_id()));
+  const absl::StatusOr<RefusedFrame> frame =
+      FindEnrollable(call, *call.engine().state(), request.gallery_id(), event_id);
+  enrolment.must_exist = true;
+  enrolment.refused_event = event_id;
+  enrolment.check_frame = [&call, found = frame.status(), gallery_id = request.gallery_id(),
+                           event_id](const State& state) {
+    return found.ok() ? FindEnrollable(call, state, gallery_id, event_id).status() : found;
+  };
+  // The write will refuse it, unless it is a retry of the one that enrolled and dropped this frame.
+  if (!frame.ok()) return std::nullopt;
+  const ImageSource& image = frame->image->source();
+  const auto read = [&](const Reader& reader) { return ReadJudgedFace(reader, image, frame->box); };
+  return TakePhoto(call, image, read, enrolment);
 }
 
 struct GenericWork {
@@ -69,7 +137,7 @@ absl::Status ReadNextGeneric(RequestCall& call,
                              const std::shared_ptr<GenericWork>& work) {
   const int index = static_cast<int>(work->images.size());
   absl::StatusOr<FaceTemplates> face =
-      ReadFace(call, work->recognizers, {request->images(index)}, Purpose::kGeneric);
+      ReadFace(call, work->recognizers, ReadFor(Purpose::kGeneric, {request->images(index)}));
   work->images.push_back(face.ok() ? GenericImage(std::move(face->templates)) : face.status());
   if (index + 1 < request->images_size()) {
     call.Then(
@@ -92,23 +160,24 @@ absl::Status Enroll(RequestCall& call, const std::shared_ptr<const v1::EnrollReq
   RETURN_IF_ERROR(CheckPersonId(request->person_id()));
   ASSIGN_OR_RETURN(DetailsUpdate details, DetailsFrom(*request));
   details.add_cards = std::exchange(details.statement.cards, std::nullopt).value_or(Cards());
-  ASSIGN_OR_RETURN(const auto recognizers, RecognizersOf(call, request->gallery_id()));
-  ASSIGN_OR_RETURN(const ImageSource image, ImageOf(*request));
-  ASSIGN_OR_RETURN(FaceTemplates face, ReadFace(call, recognizers, image, Purpose::kEnroll));
   Enrolment enrolment{.target = TargetOf(*request),
                       .details = std::move(details),
-                      .photo_sha256 = Sha256(image.bytes),
                       .allow_lookalike = request->allow_lookalike(),
                       .replace = request->replace(),
                       .must_exist = request->must_exist(),
                       .unless_removed = request->unless_removed()};
-  for (size_t i = 0; i < recognizers.size(); ++i) {
-    enrolment.templates[recognizers[i].recipe()] = std::move(face.templates[i]);
+  std::optional<Box> box;
+  if (request->refused_event_id().empty()) {
+    ASSIGN_OR_RETURN(const ImageSource image, ImageOf(*request));
+    ASSIGN_OR_RETURN(box, TakePhoto(call, image, ReadFor(Purpose::kEnroll, image), enrolment));
+  } else {
+    ASSIGN_OR_RETURN(box, TakeRefusedFrame(call, *request, enrolment));
   }
   auto commit = [&call, caller = call.CallerOf(*request), enrolment = std::move(enrolment),
-                 box = face.box]() -> absl::Status {
+                 box]() -> absl::Status {
     const StageTimer timer(call.metrics(), "commit");
     ASSIGN_OR_RETURN(const Enrolled enrolled, lintel::Enroll(call.engine(), caller, enrolment));
+    if (enrolment.check_frame) call.runtime().refused_frames.Drop(enrolment.refused_event);
     v1::EnrollResponse response;
     response.set_revision(enrolled.revision);
     response.set_created(enrolled.created);
@@ -120,6 +189,21 @@ absl::Status Enroll(RequestCall& call, const std::shared_ptr<const v1::EnrollReq
   };
   call.Then(Lane::kWriter, 0, std::move(commit));
   return absl::OkStatus();
+}
+
+Result<v1::CheckPhotoResponse> CheckPhoto(RequestCall& call, const v1::CheckPhotoRequest& request) {
+  ASSIGN_OR_RETURN(const auto recognizers, RecognizersOf(call, request.gallery_id()));
+  ASSIGN_OR_RETURN(const ImageSource image, ImageOf(request));
+  ASSIGN_OR_RETURN(const FaceTemplates face,
+                   ReadWithEach(call, recognizers, ReadFor(Purpose::kEnroll, image)));
+  const RefusalText& text = Explain(face.refusal);
+  v1::CheckPhotoResponse response;
+  response.set_acceptable(face.refusal == Refusal::kNone);
+  if (face.box) *response.mutable_face() = ToProto(*face.box);
+  response.set_reason(static_cast<v1::Reason>(face.refusal));
+  response.set_prompt(std::string(text.prompt));
+  response.set_remedy(std::string(text.remedy));
+  return response;
 }
 
 absl::Status AddGeneric(RequestCall& call,

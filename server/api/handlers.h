@@ -21,6 +21,16 @@ absl::Status Verify(RequestCall& call, const std::shared_ptr<const v1::VerifyReq
 absl::Status Enroll(RequestCall& call, const std::shared_ptr<const v1::EnrollRequest>& request);
 absl::Status AddGeneric(RequestCall& call,
                         const std::shared_ptr<const v1::AddGenericRequest>& request);
+absl::Status GetRefusedFrame(RequestCall& call,
+                             const std::shared_ptr<const v1::GetRefusedFrameRequest>& request);
+
+// This starts in the importers' lane, and sends its replies from the sheets'.
+absl::Status ReadSheet(RequestCall& call,
+                       const std::shared_ptr<const v1::ReadSheetRequest>& request);
+
+Result<v1::CheckPhotoResponse> CheckPhoto(RequestCall& call, const v1::CheckPhotoRequest& request);
+Result<v1::ListRefusedFramesResponse> ListRefusedFrames(
+    RequestCall& call, const v1::ListRefusedFramesRequest& request);
 
 Result<v1::CreatePersonResponse> CreatePerson(RequestCall& call,
                                               const v1::CreatePersonRequest& request);
@@ -72,6 +82,9 @@ Result<v1::GetServerInfoResponse> GetServerInfo(RequestCall& call,
                                                 const v1::GetServerInfoRequest& request);
 Result<v1::ListAuditEventsResponse> ListAuditEvents(RequestCall& call,
                                                     const v1::ListAuditEventsRequest& request);
+Result<v1::SummarizeAuditEventsResponse> SummarizeAuditEvents(
+    RequestCall& call, const v1::SummarizeAuditEventsRequest& request);
+Result<v1::GetCallerResponse> GetCaller(RequestCall& call, const v1::GetCallerRequest& request);
 
 // These send a stream of replies, which ends when they return.
 absl::Status WatchAuditEvents(RequestCall& call, const v1::WatchAuditEventsRequest& request);

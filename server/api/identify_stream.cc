@@ -62,6 +62,7 @@ void IdentifyStream::Advance() {
 }
 
 absl::Status IdentifyStream::Answer(const Frame& frame) {
+  runtime().last_calls.Note(token()->number, engine().Now());
   RETURN_IF_ERROR(ChargeFrame());
   v1::IdentifyStreamResponse response;
   response.set_frame_id(last_frame_id_ = frame.request.frame_id());

@@ -78,6 +78,15 @@ void OpenStreams::RunTimers() {
   for (const std::shared_ptr<Call>& call : Copy()) call->OnTimer();
 }
 
+std::map<RecordNumber, int> OpenStreams::CountCameras() {
+  const std::scoped_lock lock(mutex_);
+  std::map<RecordNumber, int> counts;
+  for (const std::shared_ptr<Call>& call : calls_) {
+    if (IsCamera(*call)) ++counts[call->token()->number];
+  }
+  return counts;
+}
+
 void OpenStreams::EndAll() {
   {
     const std::scoped_lock lock(mutex_);

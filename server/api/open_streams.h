@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -21,6 +22,8 @@ class OpenStreams {
   void EndAll();
   // Calls each one's OnTimer.
   void RunTimers();
+  // How many streams of frames each token has, if any.
+  std::map<RecordNumber, int> CountCameras();
 
  private:
   std::set<std::shared_ptr<Call>> Copy();

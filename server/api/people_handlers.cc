@@ -85,8 +85,10 @@ Result<v1::DeletePhotoResponse> DeletePhoto(RequestCall& call,
 
 Result<v1::DeletePersonResponse> DeletePerson(RequestCall& call,
                                               const v1::DeletePersonRequest& request) {
-  return WithRevision<v1::DeletePersonResponse>(
-      lintel::DeletePerson(call.engine(), call.CallerOf(request), TargetOf(request)));
+  const auto revision =
+      lintel::DeletePerson(call.engine(), call.CallerOf(request), TargetOf(request));
+  call.runtime().refused_frames.Sweep();
+  return WithRevision<v1::DeletePersonResponse>(revision);
 }
 
 }  // namespace lintel::rpc

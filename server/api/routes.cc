@@ -44,6 +44,7 @@ const std::map<std::string, Route>& Routes() {
   static const std::vector<Role> enroller = {Role::kEnroller};
   static const std::vector<Role> auditor = {Role::kAuditor};
   static const std::vector<Role> staff = {Role::kEnroller, Role::kAuditor};
+  static const std::vector<Role> anybody = {Role::kDoor, Role::kEnroller, Role::kAuditor};
   static const std::vector<Role> admin = {};
   static const std::map<std::string, Route> routes = {
       {"Identify", {{door, kDoor}, InSteps(rpc::Identify)}},
@@ -51,6 +52,7 @@ const std::map<std::string, Route>& Routes() {
       {"IdentifyStream", {{door, kDoor}}},
 
       {"Enroll", {{enroller, kBulk}, InSteps(rpc::Enroll)}},
+      {"CheckPhoto", {{enroller, kBulk}, Unary(rpc::CheckPhoto)}},
       {"CreatePerson", {{enroller, kWriter}, Unary(rpc::CreatePerson)}},
       {"GetPerson", {{staff, kInline}, Unary(rpc::GetPerson)}},
       {"ListPeople", {{staff, kReader}, Unary(rpc::ListPeople)}},
@@ -61,6 +63,10 @@ const std::map<std::string, Route>& Routes() {
       {"DeletePerson", {{enroller, kWriter}, Unary(rpc::DeletePerson)}},
       {"ExportPerson", {{admin, kReader}, Streaming(rpc::ExportPerson)}},
       {"ImportPeople", {{enroller, kImporter, kWholeGallery}, Streaming(rpc::ImportPeople)}},
+      {"ReadSheet", {{enroller, kImporter, kWholeGallery}, InSteps(rpc::ReadSheet)}},
+
+      {"ListRefusedFrames", {{enroller, kInline, kWholeGallery}, Unary(rpc::ListRefusedFrames)}},
+      {"GetRefusedFrame", {{enroller, kBulk, kWholeGallery}, InSteps(rpc::GetRefusedFrame)}},
 
       {"AddGeneric", {{enroller, kBulk, kWholeGallery}, InSteps(rpc::AddGeneric)}},
       {"ListGenericSubjects", {{staff, kInline, kWholeGallery}, Unary(rpc::ListGenericSubjects)}},
@@ -81,6 +87,7 @@ const std::map<std::string, Route>& Routes() {
       {"UpdateDoors", {{admin, kWriter, kWholeServer}, Unary(rpc::UpdateDoors)}},
 
       {"ListAuditEvents", {{auditor, kReader}, Unary(rpc::ListAuditEvents)}},
+      {"SummarizeAuditEvents", {{auditor, kReader}, Unary(rpc::SummarizeAuditEvents)}},
       {"WatchAuditEvents", {{auditor, kWatcher}, Streaming(rpc::WatchAuditEvents)}},
 
       {"Backup", {{admin, kReader, kWholeServer}, Streaming(rpc::Backup)}},
@@ -89,6 +96,7 @@ const std::map<std::string, Route>& Routes() {
       {"ConfirmClock", {{admin, kWriter, kWholeServer}, Unary(rpc::ConfirmClock)}},
       {"RotateKey", {{admin, kWriter, kWholeServer}, Unary(rpc::RotateKey)}},
       {"GetServerInfo", {{staff, kInline}, Unary(rpc::GetServerInfo)}},
+      {"GetCaller", {{anybody, kInline}, Unary(rpc::GetCaller)}},
   };
   return routes;
 }

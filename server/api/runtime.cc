@@ -25,14 +25,18 @@ absl::Status Overloaded() {
 
 Runtime::Runtime(Engine& served, size_t worker_count, size_t queue_size)
     : engine(served),
+      zone(LocalZone().value()),  // The server does not start without one.
+      zone_name(ZoneName(zone)),
       metrics(served, {{"door", [this] { return workers.Waiting(FairQueue::kUrgent); }},
                        {"bulk", [this] { return workers.Waiting(FairQueue::kNormal); }},
                        {"write", [this] { return writer.Waiting(FairQueue::kNormal); }},
                        {"refit", [this] { return refits.Waiting(FairQueue::kNormal); }}}),
+      refused_frames(served),
       uploads(std::max(kMaxUnreadCalls, queue_size)),
       frame_bytes(kMaxFrameBytes),
       writer({.threads = 1, .waiting_jobs = 256, .bytes = kMaxQueuedImageBytes}),
       readers({.threads = 4, .waiting_jobs = 64, .bytes = kMaxQueuedImageBytes}, kChoreNiceness),
+      sheets({.threads = 1, .waiting_jobs = 4, .bytes = kMaxQueuedImageBytes}, kChoreNiceness),
       importers({.threads = 2, .waiting_jobs = 8, .bytes = kMaxQueuedImageBytes}, kChoreNiceness),
       watchers({.threads = kMaxWatchers}),
       // A gallery's second thread would only wait for its first.
@@ -52,6 +56,8 @@ WorkerPool& Runtime::PoolOf(Lane lane) {
       return readers;
     case Lane::kImporter:
       return importers;
+    case Lane::kSheet:
+      return sheets;
     case Lane::kWatcher:
       return watchers;
     case Lane::kCatchUp:

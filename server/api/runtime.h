@@ -3,8 +3,10 @@
 #include "core/access/refused_tokens.h"
 #include "core/door/pauses.h"
 #include "core/site/engine.h"
+#include "server/api/last_calls.h"
 #include "server/api/open_streams.h"
 #include "server/api/rate_limiter.h"
+#include "server/api/refused_frames.h"
 #include "server/api/upload_turns.h"
 #include "server/runtime/byte_budget.h"
 #include "server/runtime/metrics.h"
@@ -22,6 +24,7 @@ enum class Lane {
   kWriter,    // The store's write path.
   kReader,    // Searches for people, audit queries, exports and backups.
   kImporter,  // Long lists: imports and replays.
+  kSheet,     // Reading spreadsheets, which takes much memory: one at a time.
   kWatcher,   // Followers of the audit log.
   kCatchUp,   // Calls that wait for their min_revision.
   kRefit,  // Searches that wait for their gallery's model to be fitted. Shared between galleries.
@@ -37,15 +40,19 @@ struct Runtime {
   WorkerPool& PoolOf(Lane lane);
 
   Engine& engine;
+  const absl::TimeZone zone;
+  const std::string zone_name;
   Metrics metrics;
   RateLimiter search_rates, frame_rates;
   RefusedTokens refused_tokens;
   Pauses pauses;
+  LastCalls last_calls;
+  RefusedFrames refused_frames;  // Before the streams, which have copies from it.
   OpenStreams streams;
   UploadTurns uploads;
   ByteBudget frame_bytes;  // What streams hold: frames that wait, and those under way.
   // Last, so that their jobs end first. Each stands after the pools that it hands jobs to.
-  WorkerPool writer, readers, importers, watchers, refits, workers, catch_up;
+  WorkerPool writer, readers, sheets, importers, watchers, refits, workers, catch_up;
 };
 
 }  // namespace lintel

@@ -87,14 +87,14 @@ Result<v1::GetServerInfoResponse> GetServerInfo(RequestCall& call,
     *response.mutable_unconfirmed_backup_time() = ToProto(*head.unconfirmed_backup_time);
   }
   const ClockReading clock = call.engine().ReadClock();
-  for (const absl::Status& check :
-       {clock.CheckTrusted(), call.engine().keys().CheckInFile(head.key_id)}) {
+  for (const absl::Status& check : {clock.CheckTrusted(), call.engine().keys().LastCheck()}) {
     if (!check.ok()) response.add_problems(std::string(check.message()));
   }
   response.set_clock_suspect(clock.suspect);
   *response.mutable_vouched_time() = ToProto(clock.vouched);
   const Time now = clock.now();
-  ASSIGN_OR_RETURN(const absl::TimeZone zone, LocalZone());
+  const absl::TimeZone& zone = call.runtime().zone;
+  response.set_time_zone(call.runtime().zone_name);
   const absl::CivilDay today = absl::ToCivilDay(absl::FromUnixMicros(ToMicros(now)), zone);
   const auto start_of = [&](absl::CivilDay day) {
     return ToProto(FromMicros(absl::ToUnixMicros(absl::FromCivil(day, zone))));

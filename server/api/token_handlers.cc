@@ -62,6 +62,16 @@ Result<v1::ListTokensResponse> ListTokens(RequestCall& call, const v1::ListToken
       });
 }
 
+Result<v1::GetCallerResponse> GetCaller(RequestCall& call,
+                                        const v1::GetCallerRequest& /*request*/) {
+  const Token& caller = *call.token();
+  if (caller.role == Role::kDoor)
+    call.runtime().last_calls.Note(caller.number, call.engine().Now());
+  v1::GetCallerResponse response;
+  *response.mutable_token() = TokenToProto(caller);
+  return response;
+}
+
 Result<v1::RevokeTokenResponse> RevokeToken(RequestCall& call,
                                             const v1::RevokeTokenRequest& request) {
   const auto revision = lintel::RevokeToken(call.engine(), call.CallerOf(request), request.name());

@@ -16,6 +16,9 @@ RIGHTS = {
     "Verify": ({DOOR}, ONE_GALLERY),
     "IdentifyStream": ({DOOR}, ONE_GALLERY),
     "Enroll": ({ENROLLER}, ONE_GALLERY),
+    "CheckPhoto": ({ENROLLER}, ONE_GALLERY),
+    "ListRefusedFrames": ({ENROLLER}, ONE_GALLERY),
+    "GetRefusedFrame": ({ENROLLER}, ONE_GALLERY),
     "AddGeneric": ({ENROLLER}, ONE_GALLERY),
     "CreatePerson": ({ENROLLER}, ONE_GALLERY),
     "GetPerson": ({ENROLLER, AUDITOR}, ONE_GALLERY),
@@ -24,6 +27,7 @@ RIGHTS = {
     "SuspendPerson": ({ENROLLER}, ONE_GALLERY),
     "ResumePerson": ({ENROLLER}, ONE_GALLERY),
     "DeletePhoto": ({ENROLLER}, ONE_GALLERY),
+    "ReadSheet": ({ENROLLER}, FILTERED),
     "ImportPeople": ({ENROLLER}, ONE_GALLERY),
     "DeletePerson": ({ENROLLER}, ONE_GALLERY),
     "ExportPerson": (set(), ONE_GALLERY),
@@ -41,6 +45,7 @@ RIGHTS = {
     "ListDoors": ({DOOR, AUDITOR}, WHOLE_SERVER),
     "UpdateDoors": (set(), WHOLE_SERVER),
     "ListAuditEvents": ({AUDITOR}, FILTERED),
+    "SummarizeAuditEvents": ({AUDITOR}, FILTERED),
     "WatchAuditEvents": ({AUDITOR}, FILTERED),
     "Backup": (set(), WHOLE_SERVER),
     "ReplayAuditEvents": (set(), WHOLE_SERVER),
@@ -48,9 +53,18 @@ RIGHTS = {
     "ConfirmRestore": (set(), WHOLE_SERVER),
     "RotateKey": (set(), WHOLE_SERVER),
     "GetServerInfo": ({ENROLLER, AUDITOR}, FILTERED),
+    "GetCaller": ({DOOR, ENROLLER, AUDITOR}, FILTERED),
 }
 
-CLOSED_TO_CONFINED = {"ImportPeople", "AddGeneric", "ListGenericSubjects", "DeleteGenericSubject"}
+CLOSED_TO_CONFINED = {
+    "ImportPeople",
+    "ReadSheet",
+    "ListRefusedFrames",
+    "GetRefusedFrame",
+    "AddGeneric",
+    "ListGenericSubjects",
+    "DeleteGenericSubject",
+}
 
 
 @pytest.fixture(scope="module", params=["grpc", "http"])

@@ -73,7 +73,9 @@ def test_a_publication_of_all_tables_stops_no_write(database, new_server, tmp_pa
         assert server.run("reset-admin-token").returncode == 0
     assert_takes_writes(server if server.process else server.start())
     # Pruning deletes from the other tables.
-    database.sql("DELETE FROM lintel.audit; DELETE FROM lintel.requests")
+    database.sql(
+        "DELETE FROM lintel.audit; DELETE FROM lintel.audit_hours; DELETE FROM lintel.requests"
+    )
 
 
 def test_each_right_to_make_a_store_is_asked_for(database, new_server):

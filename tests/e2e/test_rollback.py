@@ -9,7 +9,7 @@ from harness import eventually, refused, sqlite_only
 SITE = {"gallery_id": "site"}
 LEAVER, MEMBER = RESIDENTS[:2]
 UNCONFIRMED = ("FAILED_PRECONDITION", "RESTORE_UNCONFIRMED")
-TABLES = ("head", "keys", "records", "requests", "audit")
+TABLES = ("head", "keys", "records", "requests", "audit", "audit_hours")
 
 
 class Replicas:

@@ -29,6 +29,9 @@ def assert_whole(server, folder):
     refused("UNAUTHENTICATED", "TOKEN_REVOKED", server.client(held["revoked"]).GetServerInfo)
     door = server.client(held["door"])
     assert door.Identify(gallery_id="embedding", image=crop("ann")).person_id == "ann"
+    # Found through the hourly counts, which a migration or a restore has to fill.
+    (event,) = admin.ListAuditEvents(filter={"token_name": "door"}).events[1:]
+    assert event.person_id == "ann"
 
     people = everyone(admin, "embedding")
     ann = people["ann"]
@@ -59,8 +62,6 @@ def test_an_old_store_opens(models, new_server, folder):
     )
     assert server.run("reset-admin-token").returncode == 0
     assert_whole(server.start(), folder)
-    (event,) = server.admin.ListAuditEvents(filter={"token_name": "door"}).events[1:]
-    assert event.person_id == "ann"
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)

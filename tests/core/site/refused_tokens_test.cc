@@ -20,7 +20,7 @@ TEST(RefusedTokens, AFloodIsCountedAndHidesNoOtherToken) {
   refuse(0);
   ASSERT_OK(site.engine().FlushAudit());
   const auto events =
-      Must(ReadAudit(*Must(site.engine().Connect()), {.action = Action::kRefuseToken}));
+      Must(ReadAudit(*Must(site.engine().Connect()), {.actions = {Action::kRefuseToken}}));
   ASSERT_EQ(events.size(), RefusedTokens::kEventsPerMinute + 2);
   EXPECT_EQ(TextOf(*site.engine().state(), events[0]).details.unrecorded, 990);
   EXPECT_EQ(events[1].token, 7);
