@@ -104,6 +104,32 @@ def test_an_import_runs_without_being_iterated(client):
     assert client.get_person("a").sources == ["hr"]
 
 
+def test_a_sheet_and_a_folder_become_entries(client):
+    read = client.read_sheet(b"id,name,photo\n007,A,a.jpg\n", file_names=["a.jpg"])
+    assert [(row.entry.person_id, row.photos[0].file_name) for row in read.entries] == [
+        ("007", "a.jpg")
+    ]
+    assert client.read_sheet(None, file_names=["008.jpg"]).entries[0].entry.person_id == "008"
+
+
+def test_a_refused_frame_is_seen_and_enrolled(client, relay):
+    secret = client.create_token("front", v1.ROLE_DOOR).secret
+    client.update_doors(["front"], hold_refused_minutes=5)
+    client.create_person("a")
+    with lintel.Client(relay.address, token=secret, gallery="site") as door:
+        event_id = door.identify(crop("a")).event_id
+        assert [frame.event_id for frame in client.list_refused_frames().frames] == [event_id]
+        assert client.get_refused_frame(event_id).jpeg.startswith(b"\xff\xd8")
+        client.enroll("a", refused_event_id=event_id)
+        assert door.identify(crop("a", "door")).person_id == "a"
+
+
+def test_a_photo_check_is_true_only_for_a_good_photo(client):
+    assert client.check_photo(crop("a"))
+    flat = client.check_photo(lintel.Frame(bytes(32 * 32), "grey", width=32, height=32))
+    assert not flat and flat.reason == "FLAT_IMAGE"
+
+
 def test_generic_subjects(client):
     added = client.add_generic(crop("a", shot) for shot in range(3))
     assert [subject.image_count for subject in client.list_generic_subjects()] == [3]
@@ -133,6 +159,7 @@ def test_tokens_and_doors(client, relay):
     token = client.create_token("front", v1.ROLE_DOOR, expire_time=TOMORROW)
     assert [each.name for each in client.list_tokens()] == ["admin", "front"]
     with lintel.Client(relay.address, token=token.secret, gallery="site") as door:
+        assert door.get_caller().role == v1.ROLE_DOOR
         assert isinstance(raises("ROLE_FORBIDDEN", door.list_people), lintel.PermissionDeniedError)
         client.update_doors(all_doors=True, lockdown=True)
         assert [each.state for each in client.list_doors()] == [v1.DOOR_STATE_LOCKED_DOWN]
@@ -154,6 +181,9 @@ def test_the_audit_log(client):
     actions = [event.action for event in client.list_audit_events(person_id=MEMBER, page_size=1)]
     assert actions == [v1.ACTION_IDENTIFY, v1.ACTION_ENROLL]
     assert not client.list_audit_events(start_time=TOMORROW)
+    total = client.summarize_audit_events(end_time=TOMORROW - timedelta(hours=12)).total
+    assert (total.admitted, total.refused) == (1, 1)
+    assert not client.using(gallery="default").summarize_audit_events().doors
 
 
 def test_keys_the_clock_and_revisions(client):

@@ -32,7 +32,10 @@ def test_only_a_match_is_true(decision):
 
 def test_results_keep_up_with_the_protos():
     assert {f"DECISION_{each.name}": each for each in lintel.Decision} == dict(v1.Decision.items())
-    for kind, message in ((lintel.Result, v1.IdentifyResponse),):
+    for kind, message in (
+        (lintel.Result, v1.IdentifyResponse),
+        (lintel.PhotoCheck, v1.CheckPhotoResponse),
+    ):
         names = {field.name for field in dataclasses.fields(kind)}
         assert names == set(message.DESCRIPTOR.fields_by_name)
 

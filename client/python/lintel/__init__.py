@@ -26,7 +26,7 @@ from lintel.errors import (
 )
 from lintel.frame_stream import FrameStream
 from lintel.images import Frame, Image
-from lintel.results import Decision, Result, StreamResult
+from lintel.results import Decision, PhotoCheck, Result, StreamResult
 
 __all__ = [
     "AbortedError",
@@ -44,6 +44,7 @@ __all__ = [
     "NewToken",
     "NotFoundError",
     "PermissionDeniedError",
+    "PhotoCheck",
     "ResourceExhaustedError",
     "Result",
     "StreamResult",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from grpc import StatusCode
@@ -125,6 +126,10 @@ class AdminService:
             "RevokeToken", v1.RevokeTokenResponse, name=name, request_id=request_id
         )
 
+    def get_caller(self) -> v1.Token:
+        """The name and the rights of this client's own token."""
+        return self._connection.call("GetCaller", v1.GetCallerResponse).token
+
     def list_doors(self, *, page_size: int = 1000) -> Iterator[v1.Door]:
         return Pages(self._connection, "ListDoors", "doors", page_size=page_size)
 
@@ -167,6 +172,23 @@ class AdminService:
         """Follows the log from the place in `cursor_file` if that exists, or else from after an
         event's `cursor`, or else from now."""
         return AuditFollower(self._connection, self._audit_filter(conditions), cursor, cursor_file)
+
+    def summarize_audit_events(
+        self,
+        *,
+        token_name: str = "",
+        start_time: datetime | None = None,
+        end_time: datetime | None = None,
+    ) -> v1.SummarizeAuditEventsResponse:
+        """Counts decisions by door, hour and reason. By default, those of the last 24 hours."""
+        return self._connection.call(
+            "SummarizeAuditEvents",
+            v1.SummarizeAuditEventsResponse,
+            only_gallery_id=self._connection.gallery_id,
+            token_name=token_name,
+            start_time=start_time,
+            end_time=end_time,
+        )
 
     def backup(self, path: FilePath) -> v1.BackupResponse:
         """Saves the whole backup, or leaves `path` as it was. The reply has the revision that was

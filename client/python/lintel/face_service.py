@@ -11,7 +11,7 @@ from lintel.frame_stream import FrameStream
 from lintel.images import File, Image, file_bytes, image_fields
 from lintel.keywords import Labels, PersonDetails, update_mask
 from lintel.pages import Pages
-from lintel.results import Result, result_of
+from lintel.results import PhotoCheck, Result, photo_check_of, result_of
 from lintel.rpcs import build
 
 if TYPE_CHECKING:
@@ -53,8 +53,9 @@ class FaceService:
     def enroll(
         self,
         person_id: str,
-        image: Image,
+        image: Image = b"",
         *,
+        refused_event_id: str = "",
         allow_lookalike: bool = False,
         replace: bool = False,
         must_exist: bool = False,
@@ -63,11 +64,12 @@ class FaceService:
         request_id: str = "",
         **details: Unpack[PersonDetails],
     ) -> v1.EnrollResponse:
-        """Adds a person, or a further photo of one."""
+        """Adds a person, or a further photo of one: `image`, or a frame that a door refused."""
         return self._connection.call(
             "Enroll",
             v1.EnrollResponse,
             person_id=person_id,
+            refused_event_id=refused_event_id,
             allow_lookalike=allow_lookalike,
             replace=replace,
             must_exist=must_exist,
@@ -76,6 +78,21 @@ class FaceService:
             request_id=request_id,
             **image_fields(image),
             **details,
+        )
+
+    def check_photo(self, image: Image) -> PhotoCheck:
+        """Whether the picture is good enough to enrol. It stores nothing."""
+        reply = self._connection.call("CheckPhoto", v1.CheckPhotoResponse, **image_fields(image))
+        return photo_check_of(reply)
+
+    def list_refused_frames(self) -> v1.ListRefusedFramesResponse:
+        """The frames that doors hold, newest first and without their pictures."""
+        return self._connection.call("ListRefusedFrames", v1.ListRefusedFramesResponse)
+
+    def get_refused_frame(self, event_id: str) -> v1.GetRefusedFrameResponse:
+        """Each viewing is audited."""
+        return self._connection.call(
+            "GetRefusedFrame", v1.GetRefusedFrameResponse, event_id=event_id
         )
 
     def create_person(
@@ -189,6 +206,26 @@ class FaceService:
     def export_person(self, person_id: str) -> v1.ExportPersonResponse:
         """All that is held about a person, in one message."""
         return self._connection.merged("ExportPerson", v1.ExportPersonResponse, person_id=person_id)
+
+    def read_sheet(
+        self,
+        sheet: File | None,
+        *,
+        file_names: Sequence[str] = (),
+        sheet_name: str = "",
+        options: v1.SheetOptions | None = None,
+        layout_only: bool = False,
+    ) -> v1.ReadSheetResponse:
+        """Entries for import_people, from a spreadsheet or, with None, from a folder's names."""
+        return self._connection.merged(
+            "ReadSheet",
+            v1.ReadSheetResponse,
+            sheet=None if sheet is None else file_bytes(sheet),
+            file_names=file_names,
+            sheet_name=sheet_name,
+            options=options,
+            layout_only=layout_only,
+        )
 
     def import_people(
         self,

@@ -48,6 +48,7 @@ class DoorRules(TypedDict, total=False):
     min_face_height: float
     zone: v1.Zone
     reveal_cards: bool
+    hold_refused_minutes: int
 
 
 class TokenRights(TypedDict, total=False):
@@ -68,6 +69,8 @@ class AuditFilter(TypedDict, total=False):
     end_time: datetime
     event_id: str
     decisions: Sequence[v1.Decision | int]
+    actions: Sequence[v1.Action]
+    reasons: Sequence[v1.Reason]
 
 
 def update_mask(changes: Mapping[str, object], clear: Sequence[str]) -> FieldMask:

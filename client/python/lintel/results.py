@@ -6,7 +6,7 @@ so that `if client.identify(frame):` and `if result.decision:` open for a match 
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lintel import v1
 
@@ -26,6 +26,11 @@ class Decision(IntEnum):
 
     def __bool__(self) -> bool:
         return self is Decision.MATCH
+
+    if TYPE_CHECKING:
+        # Without it, mypy refuses a comparison with a v1 constant.
+        def __eq__(self, other: object) -> bool: ...
+        def __hash__(self) -> int: ...
 
     @classmethod
     def _missing_(cls, value: object) -> "Decision":
@@ -71,6 +76,26 @@ class StreamResult(Result):
     frame_id: int
     occupied: bool
     wants_frames: bool
+
+
+@dataclass(frozen=True)
+class PhotoCheck:
+    """True only if the picture is good enough to enrol. It says nothing of who is in it."""
+
+    acceptable: bool
+    face: v1.Face | None
+    reason: str
+    prompt: str
+    remedy: str
+
+    def __bool__(self) -> bool:
+        return self.acceptable
+
+
+def photo_check_of(reply: v1.CheckPhotoResponse) -> PhotoCheck:
+    face = reply.face if reply.HasField("face") else None
+    reason = _short_name(v1.Reason, reply.reason)
+    return PhotoCheck(reply.acceptable, face, reason, reply.prompt, reply.remedy)
 
 
 def result_of(reply: v1.IdentifyResponse | v1.VerifyResponse) -> Result:
