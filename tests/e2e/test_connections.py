@@ -161,6 +161,8 @@ def test_a_port_that_cannot_accept_says_so_and_recovers(new_server, sockets):
 )
 def test_both_ports_take_the_same_addresses(new_server, sockets, listen, reachable, unreachable):
     server = new_server("--plaintext", host=listen).start()
+    for host in reachable:
+        assert probe(server, "/readyz", host) == (200, "ok")
     for count, host in enumerate(reachable, 1):
         channel = grpc.insecure_channel(f"{host}:{server.port}", [("grpc.enable_http_proxy", 0)])
         sockets.enter_context(channel)
