@@ -8,6 +8,7 @@
 
 #include <cstring>
 
+#include "lintel/v1/face_service.pb.h"
 #include "server/api/wire.h"
 #include "server/http/errors.h"
 #include "server/http/json_request.h"
@@ -21,6 +22,7 @@ constexpr char kCompressedFlag = 1;
 constexpr char kEndOfStreamFlag = 2;
 // Of a request that has neither images nor a long list. Its text has a lower limit of its own.
 constexpr size_t kMaxSmallBodyBytes = size_t{1} << 20;
+constexpr size_t kTailBytes = 4096;
 constexpr std::chrono::milliseconds kLongestTimeout = std::chrono::years(1);
 
 std::string Envelope(char flags, std::string_view message) {
@@ -45,6 +47,27 @@ bool HasBytesField(const google::protobuf::Descriptor& request) {
     if (request.field(index)->type() == google::protobuf::FieldDescriptor::TYPE_BYTES) return true;
   }
   return false;
+}
+
+// `curl --data-binary @door.jpg -d card=7` joins the field to the image, whose decoder passes over
+// it.
+absl::Status CheckNoFieldFollows(std::string_view image,
+                                 const google::protobuf::Descriptor& request) {
+  const std::string_view tail = image.substr(image.size() - std::min(image.size(), kTailBytes));
+  for (const auto* type : {&request, v1::VerifyRequest::descriptor()}) {
+    for (int index = 0; index < type->field_count(); ++index) {
+      const auto& field = *type->field(index);
+      for (const std::string& name : {field.name(), field.json_name()}) {
+        if (tail.find("&" + name + "=") == tail.npos && tail.find("&" + name + ".") == tail.npos)
+          continue;
+        return InvalidArgument("MALFORMED_REQUEST",
+                               fmt::format("\"{0}\" follows the image in the body. Put it in the "
+                                           "address, as ?{0}=VALUE.",
+                                           name));
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status WrongContentType(const google::protobuf::MethodDescriptor& method) {
@@ -139,6 +162,7 @@ absl::Status CallFormat::Parse(std::string_view message, Message& request,
   if (codec_ == Codec::kBinary) return ParseBinary(message, request, max_text_bytes);
   // No image file begins so. Bare pixels may.
   if (message.starts_with("{\"") && query_.empty()) return WrongContentType(*method_);
+  RETURN_IF_ERROR(CheckNoFieldFollows(message, *method_->input_type()));
   RETURN_IF_ERROR(ParseQuery(query_, request, max_text_bytes));
   request.GetReflection()->SetString(&request, ImageField(*method_->input_type()),
                                      std::string(message));

@@ -94,7 +94,14 @@ absl::Status Exchange::ParseMore(ClientSocket::Clock::time_point deadline) {
   beast::error_code error = beast::http::error::need_more;
   if (!unparsed_.empty()) {
     error = {};
-    unparsed_.erase(0, parser_->put(boost::asio::buffer(unparsed_), error));
+    const bool in_header = !parser_->is_header_done();
+    const size_t parsed = parser_->put(boost::asio::buffer(unparsed_), error);
+    unparsed_.erase(0, parsed);
+    // Beast's own limit is on each piece that it is given.
+    if (in_header && (header_bytes_ += parsed) > kMaxHeaderBytes) {
+      parser_->has_header = false;
+      return HeaderTooLarge();
+    }
   }
   if (!error) return absl::OkStatus();
   if (error == beast::http::error::header_limit) return HeaderTooLarge();

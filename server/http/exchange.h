@@ -65,6 +65,7 @@ class Exchange {
   ClientSocket& socket_;
   std::string& unparsed_;
   const std::unique_ptr<Parser> parser_;
+  size_t header_bytes_ = 0;
   bool answered_ = false;
 };
 

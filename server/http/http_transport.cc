@@ -102,13 +102,17 @@ class HttpTransport final : public Transport {
     while (true) {
       {
         std::unique_lock lock(mutex_);
-        if (ordered_.wait_for(lock, kWatchInterval,
+        if (ordered_.wait_for(lock,
+                              std::min<std::chrono::nanoseconds>(
+                                  kWatchInterval, Deadline() - std::chrono::system_clock::now()),
                               [this] { return orders_.read || orders_.reply || orders_.end; })) {
           return std::exchange(orders_, {});
         }
       }
       if (exchange_.socket().HasHungUp() || std::chrono::system_clock::now() >= Deadline()) {
         call_->OnCancel();
+        // Even if its work is under way, so that no panel hears of a match too late.
+        call_->End(call_->CheckWanted());
       }
     }
   }

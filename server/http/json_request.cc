@@ -33,7 +33,6 @@ const Field* FindField(const Type& type, const std::string& name) {
 // A request's JSON with its images taken out. Protobuf's parser would copy each of them five times.
 struct PartedJson {
   std::string text;
-  size_t values = 0;
   std::vector<std::pair<const Field*, std::string_view>> images;  // As JSON strings, with quotes.
 };
 
@@ -52,27 +51,32 @@ absl::StatusOr<PartedJson> TakeImagesOut(std::string_view json, const Type& type
   PartedJson parted;
   const Field* field = nullptr;  // Of the request itself, whose value is being read.
   bool in_value = false;
+  size_t values = 0;
   for (int depth = 0; !json.empty();) {
     const char next = json.front();
     const std::string_view token = next == '"' ? LeadingString(json) : json.substr(0, 1);
     json.remove_prefix(token.size());
-    if (next == '"' && in_value && field != nullptr && field->type() == Field::TYPE_BYTES) {
-      parted.images.emplace_back(field, token);
-      parted.text += "\"\"";
-      continue;
+    if (next == '\'') {
+      return InvalidArgument("MALFORMED_REQUEST",
+                             "JSON's strings are in double quotes. Replace '.");
     }
-    if (parted.text.size() + token.size() > kJsonGrowth * max_text_bytes) {
+    const bool is_image =
+        next == '"' && in_value && field != nullptr && field->type() == Field::TYPE_BYTES;
+    const std::string_view text = is_image ? R"("")" : token;
+    // Millions of empty values would take seconds to parse.
+    if (parted.text.size() + text.size() > kJsonGrowth * max_text_bytes ||
+        ((is_image || next == ',') && ++values > max_text_bytes / 4)) {
       return TooMuchText(max_text_bytes);
     }
-    parted.text += token;
+    parted.text += text;
+    if (is_image) parted.images.emplace_back(field, token);
     if (next == '"' && !in_value) {
       field = FindField(type, std::string(token.substr(1, token.size() - 2)));
     }
     if (next == '{' || next == '[') ++depth;
     if (next == '}' || next == ']') --depth;
     if (depth == 1 && (next == ':' || next == ',')) in_value = next == ':';
-    // Millions of empty values would take seconds to parse.
-    if (next == ',' && ++parted.values > max_text_bytes / 4) return TooMuchText(max_text_bytes);
+    if (depth == 1 && next == ',') field = nullptr;
   }
   return parted;
 }

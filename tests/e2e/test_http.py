@@ -1,12 +1,14 @@
 """The API over HTTP: JSON, bare images, streams, and the address for panels."""
 
 import base64
+import contextlib
 import gzip
 import http.client
 import importlib
 import json
 import os
 import random
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -89,6 +91,29 @@ def test_nothing_but_a_match_is_2xx_for_a_panel(site, query, who, status, says):
     assert (answer.status, answer.json.get("decision") or answer.json["reason"]) == (status, says)
 
 
+@pytest.mark.parametrize("field", ["card=77", "personId=x&other=1", "required_labels.lab=yes"])
+def test_a_field_that_curl_joined_to_the_image_is_not_lost(site, field):
+    body = crop(OTHER, "door") + b"&" + field.encode()
+    answer = ask(site, "/match?gallery_id=site", body, site.door)
+    assert (
+        answer.refusal == (400, "MALFORMED_REQUEST") and "in the address" in answer.json["message"]
+    )
+
+
+def test_a_key_without_quotes_is_not_taken_for_more_of_the_image(site):
+    body = identify_json()[:-1] + b', requiredLabels: {"lab": "yes"}}'
+    assert ask(site, IDENTIFY, body, site.door, JSON).json["decision"] == "DECISION_NOT_PERMITTED"
+
+
+def test_a_call_ends_at_its_deadline_while_its_work_goes_on(site):
+    site.admin.CreateGallery(gallery_id="held", options=PIXEL_GALLERY)
+    body, headers = b'{"galleryId": "held"}', JSON | {"Connect-Timeout-Ms": "200"}
+    with contextlib.closing(sqlite3.connect(site.data_dir / "lintel.db")) as store:
+        store.execute("BEGIN IMMEDIATE")
+        answer = ask(site, path_of("DeleteGallery"), body, site.token, headers)
+    assert answer.refusal == (504, "DEADLINE_PASSED")
+
+
 @pytest.mark.parametrize("verb", ["GET", "HEAD", "OPTIONS", "PUT"])
 def test_no_other_method_is_2xx_there(site, verb):
     answer = ask(site, "/match?gallery_id=site", crop(MEMBER), site.door, verb=verb)
@@ -139,12 +164,11 @@ def identify_json(encode=base64.b64encode):
         (identify_json(base64.urlsafe_b64encode).replace(b"=", b""), {}),
         (identify_json().replace(b"/", rb"\/").replace(b"+", rb"\u002B"), {}),
         (identify_json(base64.encodebytes).replace(b"\n", rb"\r\n"), {}),
-        (identify_json().replace(b'"', b"'"), {}),
         (b"\xef\xbb\xbf" + identify_json(), {"Content-Type": "Application/JSON; charset=UTF-8"}),
         (gzip.compress(identify_json(), mtime=0), {"Content-Encoding": "gzip"}),
         ([identify_json()[:20], identify_json()[20:]], {}),
     ],
-    ids=["snake", "url-safe", "escapes", "wrapped", "apostrophes", "mark", "gzip", "chunks"],
+    ids=["snake", "url-safe", "escapes", "wrapped", "mark", "gzip", "chunks"],
 )
 def test_json_as_programs_really_write_it(site, body, headers):
     assert ask(site, IDENTIFY, body, site.door, JSON | headers).json["personId"] == MEMBER

@@ -74,6 +74,17 @@ def test_a_request_is_refused_before_its_body_is_invited(site, path, token, line
         assert connection.recv(1) == b""
 
 
+def test_a_header_that_comes_in_pieces_has_the_same_limit(site):
+    with connect(site) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nX")
+        for _ in range(10):
+            # A pause ends each piece where a field begins.
+            if not select.select([connection], [], [], 0.02)[0]:
+                connection.sendall(b": " + b"x" * 4000 + b"\r\nX")
+        connection.sendall(b": x\r\n\r\n")
+        assert answer_on(connection).refusal == (431, "HEADER_TOO_LARGE")
+
+
 def test_a_client_that_sends_its_body_first_still_hears_why(site):
     assert ask(site, IDENTIFY, bytes(8 * MIB)).refusal == (401, "TOKEN_MISSING")
 
@@ -105,10 +116,11 @@ def test_an_endless_request_is_cut_off(site, start, piece, refusal):
         (ENROLL, lambda: b'{"cards": [%s""]}' % (b'"",' * 20_000), {}, 400),
         (ENROLL, lambda: b'{"displayName": "%s"}' % (b"x" * MIB), {}, 400),
         (ENROLL, lambda: b'{"raw": ' * 10_000, {}, 400),
+        (ENROLL, lambda: b'{"image":' + b'"' * MIB, {}, 400),
         (INFO, lambda: b" " * 2 * MIB, {}, 413),
         (path_of("ImportPeople"), lambda: b'{"entries": [%s{}]}' % (b"{}," * 200_001), {}, 400),
     ],
-    ids=["bomb", "values", "text", "depth", "small call", "entries"],
+    ids=["bomb", "values", "text", "depth", "images", "small call", "entries"],
 )
 def test_json_meets_the_limits_of_the_binary_form(site, path, make_body, headers, refusal):
     reason = "REQUEST_TOO_LARGE" if refusal == 413 else "MALFORMED_REQUEST"
