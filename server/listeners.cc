@@ -95,7 +95,8 @@ absl::Status Listeners::Open(Runtime& runtime) {
       &metrics.AddGauge("lintel_accepting", "1 while the API's ports can accept connections."),
       &metrics.AddGauge("lintel_anonymous_connections",
                         "gRPC connections that have shown no token."),
-      &metrics.AddGauge("lintel_token_connections", "gRPC connections that have shown a token.")};
+      &metrics.AddGauge("lintel_token_connections", "gRPC connections that have shown a token."),
+      &metrics.AddGauge("lintel_http_connections", "Connections to the HTTP port.")};
   gauges_.accepting->Set(1);
   metrics.AddGauge("lintel_token_connections_limit", "Past it, the least used is dropped.")
       .Set(static_cast<double>(limits.api.with_token));
@@ -151,6 +152,10 @@ absl::Status Listeners::ReportHealth(const Engine& engine) const {
   const Connections::Counts counts = grpc_port_->connections().counts();
   gauges_.anonymous->Set(static_cast<double>(counts.anonymous));
   gauges_.with_token->Set(static_cast<double>(counts.with_token));
+  if (http_port_) {
+    const auto [anonymous, with_token] = http_port_->connections().counts();
+    gauges_.http->Set(static_cast<double>(anonymous + with_token));
+  }
   const absl::Status accepting = CheckAccepting();
   gauges_.accepting->Set(accepting.ok() ? 1 : 0);
   status.Update(accepting);

@@ -56,7 +56,7 @@ class Listeners {
   std::unique_ptr<HttpPort> http_port_;
   std::unique_ptr<StatusPort> status_port_;
   struct {
-    prometheus::Gauge *accepting, *anonymous, *with_token;
+    prometheus::Gauge *accepting, *anonymous, *with_token, *http;
   } gauges_{};
 };
 

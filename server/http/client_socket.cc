@@ -6,7 +6,9 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +16,8 @@
 namespace lintel {
 namespace {
 
+// A tenth of a worker's weight.
+constexpr int kBulkNiceness = 10;
 constexpr std::chrono::seconds kLinger(2);
 // A client that loses power would otherwise follow the audit log for good.
 constexpr int kKeepAliveSeconds = 30;
@@ -24,6 +28,8 @@ void SetOption(int socket, int level, int option, int value) {
 }
 
 }  // namespace
+
+void YieldToDoors() { setpriority(PRIO_PROCESS, gettid(), kBulkNiceness); }
 
 ClientSocket::ClientSocket(int socket, int stopping) : socket_(socket), stopping_(stopping) {
   SetOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
@@ -107,6 +113,7 @@ bool ClientSocket::HasHungUp() const {
 }
 
 void ClientSocket::Linger() {
+  YieldToDoors();
   if (tls_) SSL_shutdown(tls_.get());
   tls_.reset();
   shutdown(socket_, SHUT_WR);

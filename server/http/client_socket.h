@@ -9,6 +9,9 @@
 
 namespace lintel {
 
+// Lowers the calling thread's priority for good. For a connection that brings many bytes.
+void YieldToDoors();
+
 // One client's bytes, with or without TLS. Each method blocks, and none past a deadline. For one
 // thread, but for Abort.
 class ClientSocket {

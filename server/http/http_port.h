@@ -29,6 +29,7 @@ class HttpPort {
 
   HttpPort(Runtime& runtime, std::vector<Descriptor> listeners, Options options);
 
+  const Connections& connections() const { return connections_; }
   absl::Status CheckAccepting() const { return acceptor_->CheckAccepting(); }
 
   // Refuses new connections and ends the idle ones.

@@ -1,29 +1,40 @@
 #include "server/http/request_body.h"
 
-#include <algorithm>
+#include <new>
 
 #include "server/api/runtime.h"
 #include "server/api/wire.h"
+#include "server/http/client_socket.h"
 
 namespace lintel {
+namespace {
 
-RequestBody::~RequestBody() { budget_.Release(token_, reserved_); }
+// More than a door's frame, unless it is bare pixels.
+constexpr size_t kLargeBodyBytes = size_t{2} << 20;
 
-absl::Status RequestBody::Reserve(size_t size) {
-  if (!budget_.Take(token_, size - reserved_)) return Overloaded();
-  reserved_ = size;
-  bytes_.reserve(size);
+}  // namespace
+
+RequestBody::~RequestBody() { budget_.Release(token_, charged_); }
+
+absl::Status RequestBody::MakeRoom(size_t size) {
+  if (size > max_bytes_) return RequestTooLarge(max_bytes_);
+  if (!budget_.Take(token_, size - charged_)) return Overloaded();
+  charged_ = size;
+  if (size < kLargeBodyBytes) return absl::OkStatus();
+  YieldToDoors();
+  try {
+    // Pages cost nothing until they are written, and a block this large goes back to the system
+    // when it is freed. Growing step by step would leave each thread's heap large for good.
+    bytes_.reserve(max_bytes_);
+  } catch (const std::bad_alloc&) {
+    return Overloaded();
+  }
   return absl::OkStatus();
 }
 
-absl::Status RequestBody::Expect(uint64_t size) {
-  return size <= max_bytes_ ? Reserve(size) : RequestTooLarge(max_bytes_);
-}
-
 absl::Status RequestBody::Append(std::string_view piece) {
-  const size_t size = bytes_.size() + piece.size();
-  if (size > max_bytes_) return RequestTooLarge(max_bytes_);
-  if (size > reserved_) RETURN_IF_ERROR(Reserve(std::clamp(2 * reserved_, size, max_bytes_)));
+  if (const size_t size = bytes_.size() + piece.size(); size > charged_)
+    RETURN_IF_ERROR(MakeRoom(size));
   bytes_ += piece;
   return absl::OkStatus();
 }

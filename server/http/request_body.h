@@ -18,18 +18,18 @@ class RequestBody {
   ~RequestBody();
 
   // Refuses a body by the size that it announces, before any of it is read.
-  absl::Status Expect(uint64_t size);
+  absl::Status Expect(uint64_t size) { return MakeRoom(size); }
   absl::Status Append(std::string_view piece);
 
   std::string_view bytes() const { return bytes_; }
 
  private:
-  absl::Status Reserve(size_t size);
+  absl::Status MakeRoom(size_t size);
 
   ByteBudget& budget_;
   const RecordNumber token_;
   const size_t max_bytes_;
-  size_t reserved_ = 0;
+  size_t charged_ = 0;
   std::string bytes_;
 };
 

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import multiprocessing
 import socket
 import threading
 import time
@@ -90,31 +91,35 @@ def hostile_requests(secret: str) -> dict[str, list[bytes]]:
     }
 
 
+def send_for_ever(port: int, pieces: list[bytes]) -> None:
+    """Again as soon as the server has done with it."""
+    while True:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as out:
+            for piece in pieces:
+                out.sendall(piece)
+            out.recv(1)
+
+
+def run_flooders(port: int, pieces: list[bytes]) -> None:
+    for _ in range(FLOODERS):
+        threading.Thread(target=send_for_ever, args=(port, pieces)).start()
+
+
 @contextmanager
 def flood(server: Server, pieces: list[bytes]) -> Iterator[None]:
-    """Eight clients send the request again as soon as the server has done with it."""
-    over = threading.Event()
-
-    def send_repeatedly() -> None:
-        while not over.is_set():
-            with (
-                suppress(OSError),
-                socket.create_connection(("127.0.0.1", server.http_port)) as out,
-            ):
-                for piece in pieces:
-                    out.sendall(piece)
-                out.recv(1)
-
-    clients = [threading.Thread(target=send_repeatedly) for _ in range(FLOODERS)]
-    for client in clients:
-        client.start()
+    """From another process, so that the door's client does not wait for Python's lock."""
+    flooders = multiprocessing.get_context("spawn").Process(
+        target=run_flooders, args=(server.http_port, pieces)
+    )
+    flooders.start()
     try:
-        time.sleep(1)
+        time.sleep(3)
         yield
+        if not flooders.is_alive():
+            raise SystemExit("The load ended before the measurement did.")
     finally:
-        over.set()
-        for client in clients:
-            client.join()
+        flooders.kill()
+        flooders.join()
 
 
 @contextmanager
