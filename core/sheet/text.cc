@@ -26,10 +26,25 @@ bool IsPlainAscii(std::string_view text) {
          std::ranges::all_of(text, absl::ascii_isprint);
 }
 
+// Putting a letter's marks in order takes the square of their number. No language has over 30 on
+// one (UAX #15, "Stream-Safe Text Format"), so further ones are dropped.
+icu::UnicodeString WithFewMarks(std::string_view text, const icu::Normalizer2& form) {
+  constexpr int kMostMarks = 30;
+  const icu::UnicodeString all = icu::UnicodeString::fromUTF8(text);
+  icu::UnicodeString kept;
+  int marks = 0;
+  for (int32_t i = 0; i < all.length(); i = all.moveIndex32(i, 1)) {
+    const UChar32 character = all.char32At(i);
+    marks = form.hasBoundaryBefore(character) != 0 ? 0 : marks + 1;
+    if (marks <= kMostMarks) kept.append(character);
+  }
+  return kept;
+}
+
 std::string Normalized(std::string_view text, const icu::Normalizer2* (*form)(UErrorCode&)) {
   UErrorCode error = U_ZERO_ERROR;
-  const icu::UnicodeString normal =
-      form(error)->normalize(icu::UnicodeString::fromUTF8(text), error);
+  const icu::Normalizer2& normalizer = *form(error);
+  const icu::UnicodeString normal = normalizer.normalize(WithFewMarks(text, normalizer), error);
   int32_t begin = 0;
   int32_t end = normal.length();
   while (begin < end && IsBlank(normal[begin])) ++begin;

@@ -175,7 +175,9 @@ class SheetReplies {
   absl::Status SendTo(RequestCall& call) {
     if (reply_bytes_ > 0) EndReply();
     for (const std::string& bytes : replies_) {
-      LINTEL_CHECK(reply_.ParseFromString(bytes));
+      if (!reply_.ParseFromString(bytes)) {
+        return InvalidArgument("MALFORMED_REQUEST", "A file's name is not UTF-8. Rename it.");
+      }
       RETURN_IF_ERROR(call.Send(reply_));
     }
     return absl::OkStatus();

@@ -22,5 +22,16 @@ TEST(TextTest, DecodesByMarkOrByNameAndNeverGuesses) {
   EXPECT_REASON(DecodeText("Zoe", "no-such-encoding"), "BAD_ENCODING");
 }
 
+TEST(TextTest, ALetterKeepsThirtyMarks) {
+  std::string marks;
+  for (int i = 0; i < 30; ++i) marks += "\u0316";
+  EXPECT_EQ(Tidy("x" + marks + marks + "y" + marks), "x" + marks + "y" + marks);
+}
+
+TEST(TextTest, CutKeepsCharactersWhole) {
+  EXPECT_EQ(Cut("aë李", 5), "aë");
+  EXPECT_EQ(Cut("aë李", 6), "aë李");
+}
+
 }  // namespace
 }  // namespace lintel::cli
