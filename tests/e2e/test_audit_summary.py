@@ -4,7 +4,7 @@ import time
 
 import pytest
 from crops import RESIDENTS, admitted, crop, make_site
-from harness import ROOT, name_of, refused, sqlite_only
+from harness import ROOT, eventually, name_of, refused, sqlite_only
 
 ANN, BOB = RESIDENTS[:2]
 FORMAT_1 = ROOT / "tests/formats/1"
@@ -95,3 +95,15 @@ def test_filters_by_action_and_reason(site, desk):
 def test_a_range_is_forwards_and_at_most_92_days(site, days):
     start = {"seconds": int(time.time()) - days * 86400}
     refused("INVALID_ARGUMENT", "INVALID_FIELD", site.admin.SummarizeAuditEvents, start_time=start)
+
+
+def test_on_postgresql_too_the_counts_are_pruned_with_their_events(new_server, postgres):
+    url = postgres.new_database()
+    site = new_server("--store", url).start()
+    make_site(site.admin)
+    site.stop()
+    postgres.sql("UPDATE lintel.audit SET time = 0; UPDATE lintel.audit_hours SET hour = 0", url)
+    count = "SELECT count(*) FROM lintel.audit_hours"
+    assert postgres.sql(count, url) != "0"
+    site.start()
+    eventually(lambda: postgres.sql(count, url) == "0")

@@ -1,3 +1,3 @@
 lintel_test(store_test
-  SOURCES backup_test.cc key_ring_test.cc transaction_test.cc
+  SOURCES audit_test.cc backup_test.cc key_ring_test.cc transaction_test.cc
   DEPS lintel_store)
