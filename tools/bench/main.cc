@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/bench/busy_site.h"
 #include "tools/bench/inputs.h"
 #include "tools/bench/stores.h"
 
@@ -16,6 +17,7 @@ void PrintUsage() {
   fmt::print(
       "`make bench` makes this program's inputs, and runs it.\n\n"
       "lintel-benchmarks fill FOLDER PEOPLE   Make a data folder of generated people\n"
+      "lintel-benchmarks site FOLDER PEOPLE EVENTS   The same, with doors and their decisions\n"
       "lintel-benchmarks age FOLDER EVENTS    Add audit events that are due to be purged\n"
       "lintel-benchmarks read FOLDER          Print the seconds to read and decrypt its store\n"
       "lintel-benchmarks embed enroll|probe   Photos' paths in, floats out; NaN if refused\n"
@@ -38,6 +40,8 @@ int Run(int argc, char** argv) {
     benchmark::RunSpecifiedBenchmarks();
   } else if (words.size() == 3 && words[0] == "fill") {
     FillStore(words[1], std::stoul(words[2]));
+  } else if (words.size() == 4 && words[0] == "site") {
+    MakeBusySite(words[1], std::stoul(words[2]), std::stoul(words[3]));
   } else if (words.size() == 3 && words[0] == "age") {
     AddOldEvents(words[1], std::stoul(words[2]));
   } else if (words.size() == 2 && words[0] == "read") {

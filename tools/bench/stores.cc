@@ -28,19 +28,20 @@ PersonRecord GeneratedPerson(size_t index, Time now) {
   return record;
 }
 
-absl::Status AddPeople(Edit& edit, size_t first, size_t end) {
+absl::Status AddPeople(Edit& edit, size_t first, size_t end, const Describer& describe) {
   ASSIGN_OR_RETURN(const auto gallery, edit.state.FindServingGallery(kDefaultGallery));
   RETURN_IF_ERROR(AdmitTemplates(edit, *gallery, {DefaultReader().Recipe()}, end - first));
   for (size_t i = first; i < end; ++i) {
-    const std::string body = Encode(GeneratedPerson(i, edit.now));
-    RETURN_IF_ERROR(edit.store.Add(RecordKind::kPerson, gallery->number, body).status());
+    PersonRecord record = GeneratedPerson(i, edit.now);
+    if (describe) describe(i, record.person);
+    RETURN_IF_ERROR(edit.store.Add(RecordKind::kPerson, gallery->number, Encode(record)).status());
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-void FillStore(const std::filesystem::path& folder, size_t people) {
+void FillStore(const std::filesystem::path& folder, size_t people, const Describer& describe) {
   DataFolder data(folder);
   KeyRing keys(data.key_file());
   Must(data.Claim());
@@ -53,7 +54,7 @@ void FillStore(const std::filesystem::path& folder, size_t people) {
   Must(EnsureAdminToken(*engine, data.admin_token_file()));
   for (size_t first = 0; first < people; first += kPeoplePerWrite) {
     const size_t end = std::min(people, first + kPeoplePerWrite);
-    Must(engine->Write({}, [&](Edit& edit) { return AddPeople(edit, first, end); }));
+    Must(engine->Write({}, [&](Edit& edit) { return AddPeople(edit, first, end, describe); }));
   }
   Must(engine->Settle());
 }

@@ -2,11 +2,16 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
+
+#include "core/site/person.h"
 
 namespace lintel::bench {
 
 // Makes a data folder whose default gallery holds generated people, through the one write path.
-void FillStore(const std::filesystem::path& folder, size_t people);
+// `describe` may give each other details.
+using Describer = std::function<void(size_t index, Person&)>;
+void FillStore(const std::filesystem::path& folder, size_t people, const Describer& describe = {});
 
 // Adds decisions to the folder's audit log that are a year old, and so are purged at the next
 // start.
