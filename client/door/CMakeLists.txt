@@ -22,7 +22,7 @@ lintel_library(lintel_door_config
 lintel_library(lintel_door_link SOURCES server_link.cc DEPS lintel_client lintel_door_config)
 
 lintel_library(lintel_door_agent
-  SOURCES agent.cc check.cc log.cc monitor.cc run_doors.cc status_page.cc unlocker.cc
+  SOURCES agent.cc check.cc guard_file.cc log.cc monitor.cc run_doors.cc status_page.cc unlocker.cc
   DEPS lintel_door_link lintel_door_video prometheus-cpp::core PkgConfig::LibeventHttp)
 
 lintel_program(lintel-door SOURCES main.cc DEPS lintel_door_agent CLI11::CLI11)

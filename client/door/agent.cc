@@ -19,8 +19,7 @@ constexpr Span kAwakeAfterMotion = std::chrono::milliseconds(500);
 constexpr Span kRulesInterval = std::chrono::seconds(5);
 constexpr Span kReconnectPause = std::chrono::milliseconds(500);
 constexpr Span kTimeForLocksToConnect = std::chrono::seconds(3);
-// An encoder may repeat an empty scene exactly, but nobody stands that still. By this time the
-// server no longer takes a poster for somebody.
+// An encoder may repeat an empty scene or a poster exactly, but nobody stands that still.
 constexpr Span kFrozenFace = std::chrono::seconds(8);
 
 }  // namespace
@@ -32,14 +31,18 @@ absl::StatusOr<std::unique_ptr<Agent>> Agent::Create(DoorConfig door,
   if (locks.empty()) {
     return absl::InvalidArgumentError("Give a lock, such as unlock-url. See `lintel-door --help`.");
   }
-  return std::unique_ptr<Agent>(new Agent(std::move(door), std::move(locks), registry));
+  ASSIGN_OR_RETURN(GuardFile guard_file, GuardFile::Open(door));
+  return std::unique_ptr<Agent>(
+      new Agent(std::move(door), std::move(locks), std::move(guard_file), registry));
 }
 
-Agent::Agent(DoorConfig door, std::vector<std::unique_ptr<Lock>> locks,
+Agent::Agent(DoorConfig door, std::vector<std::unique_ptr<Lock>> locks, GuardFile guard_file,
              prometheus::Registry& registry)
     : door_(std::move(door)),
       monitor_(door_.name, registry),
-      unlocker_(std::move(locks), monitor_) {
+      unlocker_(std::move(locks), monitor_),
+      guard_file_(std::move(guard_file)) {
+  guard_file_.Restore(guard_);
   monitor_.AddPart("camera");
   monitor_.AddPart("server");
 }
@@ -95,7 +98,7 @@ absl::Status Agent::RefreshRules() {
 void Agent::LoseServer(const absl::Status& why) {
   monitor_.Report("server", why);
   guard_.Interrupt();
-  occupied_ = false;
+  occupied_ = member_at_door_ = false;
   stream_.reset();
   reconnect_at_ = Clock::now() + kReconnectPause;
 }
@@ -118,7 +121,7 @@ absl::Status Agent::Look(const Frame& frame, Camera& camera) {
   if (thumbnail != latest_) {
     latest_ = std::move(thumbnail);
     latest_since_ = frame.captured;
-  } else if (occupied_ && frame.captured - latest_since_ > kFrozenFace &&
+  } else if (member_at_door_ && frame.captured - latest_since_ > kFrozenFace &&
              door_.camera.kind != Source::Kind::kFile) {
     // RTSP would give the same encoder's pictures again, after a wait for a key frame.
     if (door_.camera.kind != Source::Kind::kRtsp && frame.captured > next_camera_reconnect_) {
@@ -139,6 +142,7 @@ absl::Status Agent::Exchange(const Frame& frame, const Thumbnail& thumbnail) {
   monitor_.CountLook(send, Clock::now() - frame.captured, frame.captured - latest_since_);
   if (!send && frame.captured - stream.last_message < kUnchangedInterval) {
     guard_.Observe(occupied_, frame.captured);  // The last reply holds for this frame too.
+    SaveGuard();
     return absl::OkStatus();
   }
 
@@ -160,8 +164,10 @@ absl::Status Agent::Exchange(const Frame& frame, const Thumbnail& thumbnail) {
   monitor_.Report("server", absl::OkStatus());
   stream.wants_frames = reply->wants_frames;
   occupied_ = reply->occupied;
+  member_at_door_ = occupied_ && (reply->decision ? reply->match : member_at_door_);
   guard_.Observe(reply->occupied, frame.captured);
   Act(*reply);
+  SaveGuard();
   return absl::OkStatus();
 }
 
@@ -169,7 +175,9 @@ void Agent::Act(const Reply& reply) {
   if (!reply.decision) return;
   const DoorEvent& event = *reply.decision;
   monitor_.CountDecision(event.decision);
-  const bool unlock = reply.match && guard_.Allow(event.person_id, stream_->last_message);
+  const bool unlock =
+      reply.match && guard_.Allow(guard_file_.Pseudonym(event.person_id), stream_->last_message);
+  SaveGuard();
   Log(door_.name, fmt::format("{}{}{} (audit event {})", event.decision,
                               event.reason.empty() ? "" : " ", event.reason, event.event_id));
   if (unlock) return unlocker_.Unlock(event, stream_->picture_time);
@@ -178,6 +186,13 @@ void Agent::Act(const Reply& reply) {
     Log(door_.name, "No second unlock: this person has not been seen to leave.");
   }
   unlocker_.Notify(event);
+}
+
+// A full disk must not keep a member out.
+void Agent::SaveGuard() {
+  if (const absl::Status status = guard_file_.Save(guard_); !status.ok()) {
+    Log(door_.name, "A restart would forget this unlock. " + std::string(status.message()));
+  }
 }
 
 void Agent::CloseStream() {

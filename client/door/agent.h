@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "client/door/config.h"
+#include "client/door/guard_file.h"
 #include "client/door/monitor.h"
 #include "client/door/server_link.h"
 #include "client/door/unlock_guard.h"
@@ -40,7 +41,8 @@ class Agent {
     bool wants_frames = false;
   };
 
-  Agent(DoorConfig door, std::vector<std::unique_ptr<Lock>> locks, prometheus::Registry& registry);
+  Agent(DoorConfig door, std::vector<std::unique_ptr<Lock>> locks, GuardFile guard_file,
+        prometheus::Registry& registry);
 
   void KeepConnected();
   absl::Status RefreshRules();
@@ -49,18 +51,22 @@ class Agent {
   absl::Status Look(const Frame& frame, Camera& camera);
   absl::Status Exchange(const Frame& frame, const Thumbnail& thumbnail);
   void Act(const Reply& reply);
+  void SaveGuard();
   void CloseStream();
 
   const DoorConfig door_;
   Monitor monitor_;
   Unlocker unlocker_;
   UnlockGuard guard_;
+  GuardFile guard_file_;
   FrameConverter converter_;
   ViewRules rules_;
   std::optional<Stream> stream_;
   Instant reconnect_at_;
   bool stream_failed_ = false;
   bool occupied_ = false;
+  // By somebody who was matched. Any other face may be a poster's, even if it passed liveness.
+  bool member_at_door_ = false;
 
   Thumbnail latest_;
   Instant latest_since_;  // The capture of the first frame that looked exactly so.

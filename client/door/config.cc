@@ -32,6 +32,7 @@ Settings FromEnvironment() {
                                       {"cert", "LINTEL_CERT"},
                                       {"key", "LINTEL_KEY"},
                                       {"plaintext", "LINTEL_PLAINTEXT"},
+                                      {"state-dir", "STATE_DIRECTORY"},
                                       {"metrics-listen", "LINTEL_DOOR_METRICS_LISTEN"}}) {
     if (const char* value = secure_getenv(variable)) settings[key] = value;
   }
@@ -39,8 +40,7 @@ Settings FromEnvironment() {
 }
 
 absl::Status CheckFlag(const std::string& key, const std::string& value) {
-  static const std::regex password(R"(://([^/@]*:[^/]*@|.*[?&][^=&]*(pass|pwd)[^=&]*=))",
-                                   std::regex::icase);
+  static const std::regex password(R"(://([^/@]*:[^/]*@|.*(pass|pwd)\w*=))", std::regex::icase);
   if (value.size() > kMaxValueBytes) {
     return absl::InvalidArgumentError(fmt::format("--{} is over {} bytes.", key, kMaxValueBytes));
   }
@@ -72,17 +72,23 @@ absl::StatusOr<Source> CameraAtUrl(const std::string& url, const Settings& setti
         "spaces. Give a password that has / ? or # in it by camera-password-file.");
   }
   const std::string scheme = absl::AsciiStrToLower(match.str(1));
+  if (scheme == "rtsps") {
+    return absl::InvalidArgumentError(
+        "rtsps:// is not supported, because FFmpeg 5.1 cannot check its certificate. Use https:// "
+        "MJPEG, or rtsp:// on a network of the cameras' own.");
+  }
   std::string login = match.str(2);
   const std::string user = ValueOf(settings, "camera-username");
   const std::string password_file = ValueOf(settings, "camera-password-file");
   if (user.empty() != password_file.empty()) {
     return absl::InvalidArgumentError("Give camera-username together with camera-password-file.");
   }
-  if (!user.empty() && login.empty()) {
-    ASSIGN_OR_RETURN(const std::string password, ReadSecretFile(password_file));
+  if (!user.empty() && !absl::StrContains(login, ':')) {
+    ASSIGN_OR_RETURN(const std::string password,
+                     ReadSecretFile("camera-password-file", password_file));
     login = PercentEncoded(user) + ":" + PercentEncoded(password) + "@";
   }
-  return Source{.kind = scheme.starts_with("rtsp") ? Source::Kind::kRtsp : Source::Kind::kMjpeg,
+  return Source{.kind = scheme == "rtsp" ? Source::Kind::kRtsp : Source::Kind::kMjpeg,
                 .location = scheme + "://" + login + match.str(3),
                 .ca_file = ValueOf(settings, "camera-ca-file")};
 }
@@ -118,6 +124,7 @@ absl::StatusOr<DoorConfig> DoorOf(const std::string& name, const Settings& setti
                              .key_file = ValueOf(settings, "key")},
                   .token_file = ValueOf(settings, "token-file"),
                   .gallery = ValueOf(settings, "gallery"),
+                  .state_dir = ValueOf(settings, "state-dir"),
                   .settings = settings};
   if (const std::string address = ValueOf(settings, "server"); !address.empty()) {
     door.server.address = address;
@@ -137,8 +144,9 @@ absl::StatusOr<DoorConfig> DoorOf(const std::string& name, const Settings& setti
 // Two agents on one broker need different names, and their token files have them.
 std::string NameOf(const Settings& settings) {
   if (std::string name = ValueOf(settings, "name"); !name.empty()) return name;
-  const std::string stem = std::filesystem::path(ValueOf(settings, "token-file")).stem();
-  return CheckDoorName(stem).ok() ? stem : "door";
+  const std::filesystem::path file = ValueOf(settings, "token-file");
+  std::error_code error;  // What is not a file may be the token itself, which must not be logged.
+  return exists(file, error) && CheckDoorName(file.stem()).ok() ? file.stem().string() : "door";
 }
 
 }  // namespace
@@ -156,6 +164,8 @@ std::vector<SettingHelp> AllSettings() {
       {"metrics-listen", "HOST:PORT",
        "Serves /metrics, /livez and /readyz. Default: $LINTEL_DOOR_METRICS_LISTEN, else 127.0.0.1 "
        "and the first free port from 9465"},
+      {"state-dir", "FOLDER",
+       "Remembers an unlock through a restart. Default: $STATE_DIRECTORY, else one in /tmp"},
       {"camera", "SOURCE", "An rtsp:// URL, an http:// URL of MJPEG, /dev/video0, or a video file"},
       {"camera-username", "NAME", "The camera's user"},
       {"camera-password-file", "FILE", "That user's password"},
@@ -197,9 +207,14 @@ absl::StatusOr<Config> LoadConfig(const Settings& flags,
   return config;
 }
 
-absl::StatusOr<std::string> ReadSecretFile(const std::filesystem::path& path) {
-  ASSIGN_OR_RETURN(const std::string bytes, ReadSmallFile(path));
-  std::string secret = cli::DecodeText(bytes, "utf-8").value_or("");
+absl::StatusOr<std::string> ReadSecretFile(std::string_view key,
+                                           const std::filesystem::path& path) {
+  const absl::StatusOr<std::string> bytes = ReadSmallFile(path);
+  if (!bytes.ok()) {
+    return absl::InvalidArgumentError(
+        fmt::format("{} must name a file that exists, and that this user can read.", key));
+  }
+  std::string secret = cli::DecodeText(*bytes, "utf-8").value_or("");
   secret.erase(secret.find_last_not_of("\r\n") + 1);
   if (!secret.empty() && secret.size() <= kMaxValueBytes) return secret;
   return absl::InvalidArgumentError(

@@ -19,7 +19,8 @@ struct DoorConfig {
   std::string token_file;
   std::string gallery;
   Source camera;
-  Settings settings;  // Every key, for the locks.
+  std::string state_dir;  // Empty for the default.
+  Settings settings;      // Every key, for the locks.
 };
 
 struct Config {
@@ -36,7 +37,8 @@ std::vector<SettingHelp> AllSettings();
 absl::StatusOr<Config> LoadConfig(const Settings& flags,
                                   const std::optional<std::filesystem::path>& file);
 
-// A token or a password, without the byte-order mark or the line's end that an editor adds.
-absl::StatusOr<std::string> ReadSecretFile(const std::filesystem::path& path);
+// A token or a password, without the byte-order mark or the line's end that an editor adds. If
+// there is no such file the error names `key` and not `path`, which may be the secret itself.
+absl::StatusOr<std::string> ReadSecretFile(std::string_view key, const std::filesystem::path& path);
 
 }  // namespace lintel::door

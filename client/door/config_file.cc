@@ -40,8 +40,8 @@ struct ConfigBuilder {
       }
       value = value.substr(1, value.size() - 2);
     }
-    if (!value.empty() &&
-        (setting->value == "FILE" || (key == "camera" && !absl::StrContains(value, "://")))) {
+    if (!value.empty() && (setting->value == "FILE" || setting->value == "FOLDER" ||
+                           (key == "camera" && !absl::StrContains(value, "://")))) {
       value = folder / value;
     }
     ASSIGN_OR_RETURN(Settings * settings, SettingsOf(section));

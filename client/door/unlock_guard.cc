@@ -37,4 +37,9 @@ bool UnlockGuard::Allow(const std::string& person_id, Instant time) {
   return allowed;
 }
 
+void UnlockGuard::Resume(const std::string& person_id, Instant time) {
+  served_ = person_id;
+  first_fault_ = time;
+}
+
 }  // namespace lintel::door

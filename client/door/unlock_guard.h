@@ -22,8 +22,14 @@ class UnlockGuard {
   // Whether this match begins a new approach. Whether its unlock then arrives makes no difference.
   bool Allow(const std::string& person_id, Instant time);
 
+  // Who was matched last, until they are seen to have left.
+  const std::optional<std::string>& served() const { return served_; }
+
+  // Takes over from an earlier run, which last saw this person at the door at `time`.
+  void Resume(const std::string& person_id, Instant time);
+
  private:
-  std::optional<std::string> served_;  // Who was matched last, until they are seen to have left.
+  std::optional<std::string> served_;
   Instant last_reply_;
   std::optional<Instant> empty_since_;
   std::optional<Instant> first_fault_;  // Since the last match.

@@ -25,7 +25,7 @@ RUN --mount=type=bind,from=build,source=/src/build,target=/mnt \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* /etc/lintel-door/doors.conf
 
-ENV LINTEL_DOOR_METRICS_LISTEN=0.0.0.0:9465
+ENV LINTEL_DOOR_METRICS_LISTEN=0.0.0.0:9465 STATE_DIRECTORY=/var/lib/lintel-door
 USER 10002:10002
 EXPOSE 9465
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["curl", "-fs", "-m", "2", "--noproxy", "*", "http://127.0.0.1:9465/readyz"]

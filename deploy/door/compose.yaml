@@ -17,7 +17,7 @@ services:
     # doors.conf, the tokens, the passwords and ca.crt, which the group 10002 must be able to read.
     volumes:
       - /etc/lintel-door:/etc/lintel-door:ro
-      - state:/var/lib/lintel-door # The key that an OSDP panel installs.
+      - state:/var/lib/lintel-door # Who has had an unlock, and an OSDP panel's key.
     # For a USB camera or an OSDP adapter. The groups are Debian's video and dialout.
     # devices: [/dev/video0, /dev/ttyUSB0]
     # group_add: ["44", "20"]

@@ -54,6 +54,16 @@ TEST(UnlockGuard, NobodyIsHeldOffForLongAfterAFault) {
   EXPECT_EQ(Unlocks("=A" + Repeat(' ', 30) + "=A"), "AA");
 }
 
+TEST(UnlockGuard, ARestartIsAFaultLikeAnyOther) {
+  for (const int seconds : {1, 29, 30}) {
+    UnlockGuard guard;
+    guard.Resume("A", kStart);
+    const Instant now = kStart + std::chrono::seconds(seconds);
+    guard.Observe(true, now);
+    EXPECT_EQ(guard.Allow("A", now), seconds == 30);
+  }
+}
+
 // The age that the clock gives a frame, in milliseconds, or -1 if it gives none.
 int64_t Age(CaptureClock& clock, int64_t stamped_ms, int64_t arrival_ms) {
   const Instant arrival = kStart + milliseconds(arrival_ms);

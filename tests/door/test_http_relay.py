@@ -90,13 +90,14 @@ def test_a_password_in_the_url_works_and_stays_out_of_errors():
     assert not any("hunter2" in error for error in errors)
 
 
-def test_a_frozen_relay_gets_no_unlock_to_obey_later():
+@pytest.mark.parametrize(("check_path", "symptom"), [("/state", "Timeout"), ("", "seems frozen")])
+def test_a_frozen_relay_gets_no_unlock_to_obey_later(check_path, symptom):
     with Relay() as relay:
-        settings = {"unlock-url": relay.url + "/open", "unlock-check-path": "/state"}
+        settings = {"unlock-url": relay.url + "/open", "unlock-check-path": check_path}
         with Locks(settings) as locks:
             locks.wait_until_healthy()
             relay.freeze()
-            assert "Timeout" in locks.unlock(milliseconds=300)
+            assert symptom in locks.unlock(milliseconds=300)
             assert locks.health()
             relay.thaw()
             assert locks.unlock() is None
@@ -112,9 +113,11 @@ def test_what_the_kernel_could_not_send_in_time_is_discarded():
         listener.settimeout(10)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         with Locks({"unlock-url": url, "unlock-body": json.dumps(["x" * 8000, "open"])}) as locks:
-            locks.wait_until_healthy()
             listener.accept()[0].close()  # The health check's.
-            assert locks.unlock(milliseconds=1500)
+            locks.wait_until_healthy()
+            locks.send(do="unlock", milliseconds=1500)
+            listener.accept()[0].close()  # The check that it is awake.
+            assert locks.receive()
         received = b""
         with listener.accept()[0] as connection, contextlib.suppress(ConnectionResetError):
             connection.settimeout(10)
@@ -133,6 +136,13 @@ def test_health_follows_the_relay_with_no_request():
             relay.start()
             locks.wait_until_healthy()
     assert relay.requests == []
+
+
+def test_a_frozen_relay_is_unhealthy_although_it_accepts_connections():
+    with Relay() as relay:
+        relay.freeze()
+        with Locks({"unlock-url": relay.url}) as locks:
+            locks.wait_for_fault("seems frozen")
 
 
 def test_a_certificate_is_trusted_only_by_its_authority_or_a_pin(tmp_path):

@@ -1,4 +1,9 @@
+import contextlib
 import re
+import select
+import socket
+import struct
+import threading
 import time
 from datetime import datetime
 from urllib.parse import quote
@@ -68,6 +73,33 @@ def test_no_unlock_is_late_or_doubled_when_the_broker_freezes_or_dies(tmp_path):
         assert broker.unlocks_received() == 3
         locks.kill()
         wait_for(lambda: availability(broker) == ["offline"])
+
+
+def carry_until_the_unlock(listener, broker):
+    """A network on which the broker freezes just before an unlock reaches it."""
+    with listener.accept()[0] as door, socket.create_connection(("127.0.0.1", broker.port)) as far:
+        far.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        with contextlib.suppress(ConnectionResetError):  # Closing passes the door's reset on.
+            while sources := select.select([door, far], [], [], 10)[0]:
+                message = sources[0].recv(65536)
+                assert message, "The door must reset the connection, and not close it"
+                if b"too-late" in message:
+                    broker.freeze()
+                (far if sources[0] is door else door).sendall(message)
+
+
+def test_a_broker_that_freezes_as_an_unlock_arrives_does_not_pass_it_on(tmp_path):
+    with Broker(tmp_path) as broker, socket.create_server(("127.0.0.1", 0)) as listener:
+        network = threading.Thread(target=carry_until_the_unlock, args=[listener, broker])
+        network.start()
+        with Locks({"mqtt-url": f"mqtt://127.0.0.1:{listener.getsockname()[1]}"}) as locks:
+            locks.wait_until_healthy()
+            assert "sent once" in locks.unlock(event_id="too-late", milliseconds=1000)
+            network.join()
+            listener.close()
+        broker.thaw()
+        wait_for(lambda: availability(broker) == ["offline"])
+        assert broker.unlocks_received() == 0
 
 
 def test_tls_and_a_password(tmp_path):

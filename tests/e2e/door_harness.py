@@ -71,7 +71,13 @@ class Agent:
         eventually(lambda: f"{part} is down" in self.page("/readyz"), 10)
         assert self.metric("up", part) == 0 and self.page("/livez") == "ok\n"
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
     def close(self):
+        if self.process.returncode == -signal.SIGKILL:
+            return
         if self.process.poll() is None:
             self.process.send_signal(signal.SIGCONT)
             self.process.terminate()

@@ -147,7 +147,31 @@ def test_a_restarted_camera_does_not_unlock_again(door):
 
 
 @live
-def test_a_camera_that_repeats_one_picture_of_a_face_is_frozen(door):
+def test_a_restarted_agent_does_not_unlock_again(door, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(door.folder))
+    door.go_live("mjpeg")
+    admit(door, ANN)
+    (note,) = door.folder.glob("lintel-door-*/*")
+    assert note.read_text() != ANN
+    door.agent.kill()
+    agent = door.start_agent(*door.flags, "--camera", door.camera.url, *door.login)
+    eventually(lambda: agent.metric("repeated_matches_total"), 10)
+    assert door.relay.people == [ANN]
+    door.scene.leave()
+    eventually(lambda: not note.exists(), 10)
+    admit(door, ANN)
+
+
+@live
+def test_a_still_poster_that_passes_liveness_is_no_frozen_camera(door):
+    agent = door.go_live("mjpeg").agent
+    door.scene.stuck = visit(STRANGER)[0]
+    eventually(lambda: agent.metric("picture_identical_seconds") > 9, 20)
+    assert "UNKNOWN_FACE" in agent.log() and "repeats one picture" not in agent.log()
+
+
+@live
+def test_a_camera_that_repeats_one_picture_of_a_member_is_frozen(door):
     agent = door.go_live("mjpeg").agent
     door.scene.stuck = visit(BOB)[0]
     time.sleep(6)

@@ -1,6 +1,7 @@
 """`lintel-door check`, and what lintel-door makes of its settings and of odd video."""
 
 import itertools
+import os
 import subprocess
 
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image, ImageEnhance
 from walk_ups import corridor, placed, save_film
 
 DOOR_NUMBERS = itertools.count()
+NO_CAMERA = ["--camera", "rtsp://127.0.0.1:1/a"]
 QUARTERS = np.array([[(200, 60, 40), (40, 180, 70)], [(30, 30, 30), (225, 225, 225)]], np.uint8)
 
 
@@ -125,6 +127,13 @@ def sound_flags(tmp_path):
         (["--camera", "ftp://127.0.0.1/a"], "must be like rtsp://"),
         (["--camera", "rtsp://me:hunter2@127.0.0.1:1/a"], "holds a password"),
         (["--camera", "http://127.0.0.1:1/a?user=me&Password=hunter2"], "holds a password"),
+        (["--camera", "rtsp://127.0.0.1:1/user=me_password=hunter2_channel=1"], "holds a password"),
+        (["--camera", "rtsps://127.0.0.1:1/a"], "cannot check its certificate"),
+        (
+            [*NO_CAMERA, "--camera-username", "me", "--camera-password-file", "hunter2"],
+            "camera-password-file must name a file",
+        ),
+        ([*NO_CAMERA, "--state-dir", "notes.txt"], "Cannot make the folder notes.txt"),
         (["--camrea=rtsp://me:hunter2@127.0.0.1:1/a"], 'Did not expect "--camrea"'),
         (["--camera", "notes.txt", "--camera-rotate", "45"], "0, 90, 180 or 270"),
         (["--camera", "notes.txt", "--metrics-listen", "9465"], "Give metrics-listen"),
@@ -134,6 +143,18 @@ def sound_flags(tmp_path):
 )
 def test_wrong_flags_are_explained(tmp_path, sound_flags, flags, message):
     assert message in refusal(tmp_path, *sound_flags, *flags)
+
+
+def test_a_token_given_in_place_of_its_file_is_not_shown(tmp_path, sound_flags):
+    flags = ["hunter2" if flag == "front.token" else flag for flag in sound_flags]
+    assert "token-file must name a file" in refusal(tmp_path, *flags, "--camera", "notes.txt")
+
+
+def test_no_state_is_kept_in_a_folder_that_others_can_write(tmp_path, sound_flags, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (folder := tmp_path / f"lintel-door-{os.geteuid()}").mkdir()
+    folder.chmod(0o777)
+    assert "Give a state-dir" in refusal(tmp_path, *sound_flags, *NO_CAMERA)
 
 
 @pytest.mark.parametrize(

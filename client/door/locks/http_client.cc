@@ -5,6 +5,7 @@
 #include <curl/curl.h>
 #include <openssl/pem.h>
 #include <openssl/sha.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <memory>
@@ -75,6 +76,22 @@ class HttpTransfer {
     Set(CURLOPT_CONNECT_ONLY, 1L);
     Set(CURLOPT_PREREQFUNCTION, static_cast<curl_prereq_callback>(nullptr));
     return Perform("/");
+  }
+
+  // After Connect(), and without TLS. The peer's kernel accepts connections even while its program
+  // is frozen, but only the program hangs up on a client that has said it will send nothing.
+  absl::Status AwaitHangUp() {
+    pollfd connection{.events = POLLIN};
+    curl_easy_getinfo(curl_, CURLINFO_ACTIVESOCKET, &connection.fd);
+    shutdown(connection.fd, SHUT_WR);
+    while (!stop_.stop_requested()) {
+      const bool answered = poll(&connection, 1, /*timeout=*/20) > 0;
+      if (steady_clock::now() >= deadline_) break;
+      if (answered) return absl::OkStatus();
+    }
+    return absl::UnavailableError(
+        absl::StrCat(peer_.url.Address(),
+                     " accepts connections but seems frozen. If it works, set unlock-check-path."));
   }
 
   absl::StatusOr<HttpReply> Send(const HttpRequest& request) {
@@ -222,6 +239,13 @@ absl::StatusOr<HttpReply> SendOnce(const HttpPeer& peer, const HttpRequest& requ
 absl::Status TryConnecting(const HttpPeer& peer, steady_clock::time_point deadline,
                            const std::stop_token& stop) {
   return HttpTransfer(peer, deadline, stop).Connect();
+}
+
+absl::Status CheckAwake(const HttpPeer& peer, steady_clock::time_point deadline,
+                        const std::stop_token& stop) {
+  HttpTransfer transfer(peer, deadline, stop);
+  RETURN_IF_ERROR(transfer.Connect());
+  return peer.url.Tls() ? absl::OkStatus() : transfer.AwaitHangUp();
 }
 
 absl::Status HttpRefusal(const HttpPeer& peer, const HttpReply& reply) {

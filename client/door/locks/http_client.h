@@ -46,6 +46,10 @@ absl::StatusOr<HttpReply> SendOnce(const HttpPeer& peer, const HttpRequest& requ
 absl::Status TryConnecting(const HttpPeer& peer, std::chrono::steady_clock::time_point deadline,
                            const std::stop_token& stop);
 
+// The same, but fails unless the peer's program takes part: in the TLS handshake, or by hanging up.
+absl::Status CheckAwake(const HttpPeer& peer, std::chrono::steady_clock::time_point deadline,
+                        const std::stop_token& stop = {});
+
 // Names the status of a reply that did not succeed, and its usual remedy.
 absl::Status HttpRefusal(const HttpPeer& peer, const HttpReply& reply);
 

@@ -44,7 +44,11 @@ class HttpRelay final : public Lock {
   absl::Status SendUnlock(const HttpRequest& request, steady_clock::time_point deadline) const {
     // A frozen relay's kernel would take the request, and the relay would obey it on waking. Any
     // answer shows that it is awake, even one that denies this account the right to read.
-    if (!relay_.check_target.empty()) RETURN_IF_ERROR(AskState(deadline).status());
+    if (!relay_.check_target.empty()) {
+      RETURN_IF_ERROR(AskState(deadline).status());
+    } else if (!relay_.peer.url.Tls()) {  // The request's own handshake would show it.
+      RETURN_IF_ERROR(CheckAwake(relay_.peer, deadline));
+    }
     return Outcome(SendOnce(relay_.peer, request, deadline));
   }
 
@@ -70,7 +74,7 @@ class HttpRelay final : public Lock {
     while (!stop.stop_requested()) {
       const auto deadline = steady_clock::now() + kRelayCheckTimeout;
       // With no path that is known to be harmless, any request might open the door.
-      health_.Set(relay_.check_target.empty() ? TryConnecting(relay_.peer, deadline, stop)
+      health_.Set(relay_.check_target.empty() ? CheckAwake(relay_.peer, deadline, stop)
                                               : Outcome(AskState(deadline, stop)));
       PauseUnlessStopped(stop, kRelayCheckInterval);
     }

@@ -70,11 +70,14 @@ absl::Status MqttSession::Connect() {
   return AwaitAnswer(deadline);
 }
 
+// libmosquitto has no call for a ping. Leaving a topic that we never joined serves as one.
+absl::Status MqttSession::Ping() {
+  return StatusOf(mosquitto_unsubscribe(client_, &awaited_id_, broker_.availability_topic.c_str()));
+}
+
 absl::Status MqttSession::RoundTrip(steady_clock::time_point deadline) {
   StopResendingAt(mosquitto_socket(client_), deadline);
-  // libmosquitto has no call for a ping. Leaving a topic that we never joined serves as one.
-  RETURN_IF_ERROR(
-      StatusOf(mosquitto_unsubscribe(client_, &awaited_id_, broker_.availability_topic.c_str())));
+  RETURN_IF_ERROR(Ping());
   return AwaitAnswer(deadline);
 }
 
@@ -90,10 +93,18 @@ absl::Status MqttSession::PublishOnce(const std::string& topic, const std::strin
   mosquitto_property* expiry = nullptr;
   mosquitto_property_add_int32(&expiry, MQTT_PROP_MESSAGE_EXPIRY_INTERVAL,
                                std::max<int64_t>(left.count(), 1));
-  const int error = mosquitto_publish_v5(client_, nullptr, topic.c_str(), payload.size(),
-                                         payload.data(), 0, false, expiry);
+  // A broker that freezes with this message unread finds the connection reset when it wakes, but
+  // can still read what had arrived. So a ping goes first, in the same segment: the answer to that
+  // cannot be written, and the broker drops the connection before it comes to the message.
+  HoldWrites(mosquitto_socket(client_), true);
+  absl::Status status = Ping();
+  if (status.ok()) {
+    status = StatusOf(mosquitto_publish_v5(client_, nullptr, topic.c_str(), payload.size(),
+                                           payload.data(), 0, false, expiry));
+  }
+  HoldWrites(mosquitto_socket(client_), false);
   mosquitto_property_free_all(&expiry);
-  return StatusOf(error);
+  return status;
 }
 
 void MqttSession::Answered(int message_id, int reason) {
@@ -107,7 +118,7 @@ absl::Status MqttSession::AwaitAnswer(steady_clock::time_point deadline) {
       return absl::UnavailableError(absl::StrCat("The broker at ", broker_.url.Address(),
                                                  " does not answer. Check that it is running."));
     }
-    const int error = mosquitto_loop(client_, /*timeout=*/50, /*max_packets=*/1);
+    const int error = mosquitto_loop(client_, /*timeout=*/10, /*max_packets=*/1);
     if (!answer_) RETURN_IF_ERROR(StatusOf(error));
   }
   if (*answer_ < MQTT_RC_UNSPECIFIED) return absl::OkStatus();

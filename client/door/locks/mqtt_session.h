@@ -41,6 +41,7 @@ class MqttSession {
                            std::chrono::steady_clock::time_point deadline);
 
  private:
+  absl::Status Ping();
   // Runs the connection until the broker gives the answer that is awaited.
   absl::Status AwaitAnswer(std::chrono::steady_clock::time_point deadline);
   absl::Status StatusOf(int error) const;

@@ -24,4 +24,10 @@ inline void StopResendingAt(int socket, std::chrono::steady_clock::time_point de
   setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
 }
 
+// What is written while they are held leaves together afterwards.
+inline void HoldWrites(int socket, bool hold) {
+  const int option = hold ? 1 : 0;
+  setsockopt(socket, IPPROTO_TCP, TCP_CORK, &option, sizeof option);
+}
+
 }  // namespace lintel::door

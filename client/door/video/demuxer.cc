@@ -34,7 +34,7 @@ const char* Configure(const Source& source, AVDictionary** options) {
   const auto set = [&](const char* key, const char* value) { av_dict_set(options, key, value, 0); };
   switch (source.kind) {
     case Source::Kind::kRtsp:
-      set("protocol_whitelist", "tcp,tls");
+      set("protocol_whitelist", "tcp");
       set("rtsp_transport", "tcp");  // UDP loses packets, which smears faces.
       set("allowed_media_types", "video");
       return "rtsp";
