@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 namespace lintel {
 namespace {
@@ -68,6 +69,14 @@ bool IsNotLive(const Probe& frame) {
          frame.reading.refusal == Refusal::kWrongColours;
 }
 
+Probe AsPrint(Probe frame) {
+  frame.liveness = LivenessCheck::kFailed;
+  frame.reading.live = false;
+  frame.reading.refusal = Refusal::kSpoofSuspected;
+  frame.reading.suspect = std::exchange(frame.reading.features, {});
+  return frame;
+}
+
 }  // namespace
 
 bool Track::IsNear(const std::optional<Box>& box) const {
@@ -103,6 +112,8 @@ void Track::Follow(const std::optional<Box>& box, Duration now) {
 
 std::optional<Approach> Track::Add(const Probe& frame, Duration now) {
   const Reading& reading = frame.reading;
+  // Each further try is another chance for a print, so barely passing no longer does.
+  if (suspected_ && reading.live && !reading.surely_live) return Add(AsPrint(frame), now);
   Follow(reading.box, now);
   if (const Template& face = FaceOf(reading); !face.empty()) {
     if (faces_.size() == kFramesToJudge) faces_.erase(faces_.begin());
@@ -119,6 +130,7 @@ std::optional<Approach> Track::Add(const Probe& frame, Duration now) {
   if (reading.refusal == Refusal::kNone) return AddUsable(frame, now);
   if (!IsNotLive(frame) || ++not_live_frames_ < kNotLiveFramesToRefuse) return std::nullopt;
   printed_ = frame.liveness == LivenessCheck::kFailed;
+  suspected_ = suspected_ || reading.refusal == Refusal::kSpoofSuspected;
   return Refuse(frame, reading.refusal);
 }
 

@@ -93,6 +93,7 @@ class Track {
   bool may_retry_ = false;
   bool passed_liveness_ = false;
   bool printed_ = false;
+  bool suspected_ = false;  // It was once refused as a print, in a sound picture.
   bool admitted_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "core/face/align.h"
 
@@ -13,6 +14,9 @@ namespace {
 
 // In grey levels: what rounding and JPEG leave in a tinted picture.
 constexpr double kMostMonochromeResidual = 1.3;
+// Compression blurs the chroma at edges, so a stronger tint leaves more.
+constexpr double kResidualPerTint = 0.15;
+constexpr int kBrightestUnburnt = 244;
 // In grey levels: variation from blue to orange. Around a face it is usually 5 to 30.
 constexpr double kMostFaintVariation = 4;
 // That variation over the one from green to magenta. Around a face it is over 1, unless there is
@@ -79,31 +83,53 @@ bool HasColourStripes(const cv::Mat3b& bgr) {
   return at_two > 2 * at_four + seen;  // One level a pixel is allowed for rounding.
 }
 
+// The mean Y, Cr and Cb of each cell of a grid, but for those in which a channel is burnt out.
+// There a tint changes its hue, which would pass for colour.
+std::vector<cv::Vec3b> UnburntCells(const cv::Mat& bgr) {
+  constexpr int kCells = 24;  // Each way. Averaging down to this removes a sensor's colour noise.
+  constexpr int kCellSide = 4;
+  const cv::Mat pixels = Resized(bgr, cv::Size(kCells, kCells) * kCellSide);
+  cv::Mat unburnt;
+  cv::inRange(pixels, cv::Scalar::all(0), cv::Scalar::all(kBrightestUnburnt), unburnt);
+  const cv::Mat1b whole = Resized(unburnt, {kCells, kCells}) == 255;
+  cv::Mat3b means;
+  cv::cvtColor(Resized(pixels, {kCells, kCells}), means, cv::COLOR_BGR2YCrCb);
+  std::vector<cv::Vec3b> cells;
+  for (int i = 0; i < kCells * kCells; ++i) {
+    if (whole(i) != 0) cells.push_back(means(i));
+  }
+  return cells;
+}
+
 }  // namespace
 
 // Fits both chroma channels as cubics in the luma, and looks at what is left over.
 ColourRange ColourRangeOf(const cv::Mat& bgr) {
   if (HasColourStripes(bgr)) return ColourRange::kScrambled;
-  constexpr int kSide = 24;  // Averaging down to this removes a sensor's colour noise.
-  cv::Mat3b samples;
-  cv::cvtColor(Resized(bgr, {kSide, kSide}), samples, cv::COLOR_BGR2YCrCb);
-  cv::Mat1d powers(kSide * kSide, 4);
-  cv::Mat1d chroma(kSide * kSide, 2);
+  const std::vector<cv::Vec3b> cells = UnburntCells(bgr);
+  if (cells.empty()) return ColourRange::kNone;
+  cv::Mat1d powers(static_cast<int>(cells.size()), 4);
+  cv::Mat1d chroma(powers.rows, 2);
   for (int i = 0; i < powers.rows; ++i) {
-    const cv::Vec3b& sample = samples(i / kSide, i % kSide);
-    const double luma = sample[0] / 128.0 - 1;
+    const double luma = cells[i][0] / 128.0 - 1;
     powers(i, 0) = 1;
     for (int k = 1; k < powers.cols; ++k) powers(i, k) = powers(i, k - 1) * luma;
-    chroma(i, 0) = sample[1];
-    chroma(i, 1) = sample[2];
+    chroma(i, 0) = cells[i][1];
+    chroma(i, 1) = cells[i][2];
   }
   cv::Mat1d tint;
   cv::solve(powers, chroma, tint, cv::DECOMP_SVD | cv::DECOMP_NORMAL);
-  const cv::Mat rest = chroma - powers * tint;
-  if (cv::norm(rest) / kSide <= kMostMonochromeResidual) return ColourRange::kNone;
+  const cv::Mat fitted = powers * tint;
+  const cv::Mat rest = (chroma - fitted) / std::sqrt(powers.rows);  // So that a norm is an RMS.
+  cv::Scalar mean;
+  cv::Scalar spread;
+  cv::meanStdDev(fitted.reshape(2), mean, spread);
+  if (cv::norm(rest) <= kMostMonochromeResidual + kResidualPerTint * cv::norm(spread)) {
+    return ColourRange::kNone;
+  }
   const double along_skin = cv::norm(rest.col(0) - rest.col(1));
   const double across_skin = cv::norm(rest.col(0) + rest.col(1));
-  const bool faint = along_skin / kSide < kMostFaintVariation;
+  const bool faint = along_skin < kMostFaintVariation;
   if (along_skin < (faint ? kLeastFaintSkinVariation : kLeastSkinVariation) * across_skin) {
     return ColourRange::kScrambled;
   }
@@ -113,12 +139,6 @@ ColourRange ColourRangeOf(const cv::Mat& bgr) {
 FaceColours WithRedAndBlueSwapped(FaceColours colours) {
   std::swap(colours.face[0], colours.face[2]);
   std::swap(colours.scene[0], colours.scene[2]);
-  return colours;
-}
-
-FaceColours WithWarmerScene(FaceColours colours) {
-  constexpr double kStep = 1.2;
-  colours.scene = colours.scene.mul({1 / kStep, 1, kStep});
   return colours;
 }
 

@@ -23,8 +23,6 @@ struct FaceColours {
 };
 
 FaceColours WithRedAndBlueSwapped(FaceColours colours);
-// As if the light were warmer than it is, so that Daylight cools the picture further.
-FaceColours WithWarmerScene(FaceColours colours);
 
 // Skin of every tone is redder than it is blue, and not green. These look at that hue alone, and
 // not at how light the skin is. Each takes the face as it is, and with the scene's cast removed.

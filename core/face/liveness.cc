@@ -17,17 +17,20 @@ namespace {
 
 constexpr size_t kLivenessClasses = 3;
 constexpr size_t kLiveClass = 1;
+constexpr int kInputSide = 80;
 
 // In face sides.
 constexpr double kSkinContext = 0.7;
 constexpr double kColourContext = 2;
-constexpr double kSceneContext = 4;
+// It holds a print's edges and the hands on them. The networks were trained on 2.7 and 4, but in so
+// wide a square they go by the room: they pass prints before a bare wall, and take a door frame
+// behind a live face for a print's edge. Whoever comes near the camera gets no wider one anyway.
+constexpr double kSceneContext = 2.3;
 
 // Log odds. In a sound picture, live faces have about 4 and hardly ever under -1; prints have -6 or
 // less. A poor picture brings both toward 0.
 constexpr double kLeastLiveOdds = -0.5;
 constexpr double kSurelyLiveOdds = 2;
-constexpr double kOddsOfATint = 1;
 constexpr double kSurelyPrintOdds = -6;
 constexpr double kLeastProbability = 1e-6;
 
@@ -38,8 +41,6 @@ constexpr double kOddsPerBurntShare = 8;
 constexpr int kBurntLevel = 248;
 // The same goes for a face that is mostly white.
 constexpr double kUsualWhiteShare = 0.6;
-// Noise hides the paper's own grain.
-constexpr double kOddsForNoise = 1.25;
 
 // Faults that are no reason to refuse a frame, but explain why a live face failed.
 constexpr float kNarrowestFace = 0.8F;
@@ -88,12 +89,12 @@ absl::StatusOr<std::shared_ptr<const LivenessJudge>> LivenessJudge::Load(
   LINTEL_CHECK(!manifests.empty());
   auto judge = std::make_shared<LivenessJudge>();
   for (const Manifest& manifest : manifests) {
-    const cv::Size size(manifest.input.side, manifest.input.side);
+    const cv::Size size(kInputSide, kInputSide);
     ASSIGN_OR_RETURN(const Networks::List loaded, networks.Load(manifest, {{.input_size = size}}));
     if (loaded[0]->OutputSize(0) != kLivenessClasses) {
       return ModelMissing(manifest.name, "its output is not three probabilities");
     }
-    judge->views_.push_back({loaded[0], manifest.context});
+    judge->networks_.push_back(loaded[0]);
   }
   return judge;
 }
@@ -113,34 +114,22 @@ absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
   const FaceColours colours{cv::mean(SampleAround(picture, face.box, kSkinContext, 24)),
                             cv::mean(scene)};
 
-  // All are taken first, because a network pushes the frame out of the cache.
-  std::vector<cv::Mat> squares;
-  squares.reserve(views_.size());
-  for (const auto& [network, context] : views_) {
-    squares.push_back(Turned(SampleAround(picture, face.box, context, network->InputSize().width),
-                             QuarterTurnsToUpright(face.landmarks)));
-  }
-  const double burnt = BurntShare(squares[0]);
+  cv::Mat square = Turned(SampleWithoutNoise(picture, face.box, kSceneContext, kInputSide,
+                                             quality.noise * quality.contrast),
+                          QuarterTurnsToUpright(face.landmarks));
+  const double burnt = BurntShare(square);
   const double least_odds = kLeastLiveOdds +
                             kOddsPerBurntShare * std::max(burnt - kUsualBurntShare, 0.0) +
-                            kOddsPerBurntShare * std::max(quality.white - kUsualWhiteShare, 0.0) +
-                            (quality.noise > kNoisyFace ? kOddsForNoise : 0);
+                            kOddsPerBurntShare * std::max(quality.white - kUsualWhiteShare, 0.0);
   const int highlight = Levels(scene).Percentile(0.99);
-  ASSIGN_OR_RETURN(double odds, LogOdds(squares, Daylight(colours, highlight)));
+  ASSIGN_OR_RETURN(double odds, LogOdds(square, Daylight(colours, highlight)));
 
-  // Where the networks barely pass a face or barely fail it, a slight change of tint can turn their
-  // answer. Two tints give a steadier one.
-  if (odds > -kSurelyLiveOdds && odds < least_odds + kOddsOfATint) {
-    ASSIGN_OR_RETURN(const double cooler,
-                     LogOdds(squares, Daylight(WithWarmerScene(colours), highlight)));
-    odds = (odds + cooler) / 2;
-  }
   // With red and blue swapped, the networks pass live faces and many prints. So unless the colours
   // are plainly right, the face must pass either way round.
   if (odds > least_odds && (odds < kSurelyLiveOdds || !IsPlainlySkin(colours))) {
-    for (cv::Mat& square : squares) cv::cvtColor(square, square, cv::COLOR_BGR2RGB);
+    cv::cvtColor(square, square, cv::COLOR_BGR2RGB);
     ASSIGN_OR_RETURN(const double swapped,
-                     LogOdds(squares, Daylight(WithRedAndBlueSwapped(colours), highlight)));
+                     LogOdds(square, Daylight(WithRedAndBlueSwapped(colours), highlight)));
     odds = std::min(odds, swapped);
   }
   // Some prints come out blue. But if the networks are not sure of that, the camera is to blame.
@@ -148,22 +137,24 @@ absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
   if (!skin && odds >= kSurelyPrintOdds) {
     return Liveness{.refusal = Refusal::kWrongColours};
   }
-  if (odds > least_odds) return Liveness{.checked = true, .refusal = Refusal::kNone};
+  if (odds > least_odds) {
+    return Liveness{.checked = true, .refusal = Refusal::kNone, .sure = odds >= kSurelyLiveOdds};
+  }
   return Liveness{.checked = true,
                   .refusal = WhyItFailed(odds, burnt, picture.size(), face, quality)};
 }
 
-absl::StatusOr<double> LivenessJudge::LogOdds(std::span<const cv::Mat> squares,
+absl::StatusOr<double> LivenessJudge::LogOdds(const cv::Mat& square,
                                               const Daylight& daylight) const {
+  const cv::Mat relit = daylight.Relit(square);
   double sum = 0;
-  for (size_t i = 0; i < views_.size(); ++i) {
-    ASSIGN_OR_RETURN(const Network::Outputs outputs,
-                     views_[i].network->Run(daylight.Relit(squares[i])));
+  for (const std::shared_ptr<const Network>& network : networks_) {
+    ASSIGN_OR_RETURN(const Network::Outputs outputs, network->Run(relit));
     const double live =
         std::clamp<double>(outputs[0][kLiveClass], kLeastProbability, 1 - kLeastProbability);
     sum += std::log(live / (1 - live));
   }
-  return sum / views_.size();
+  return sum / networks_.size();
 }
 
 }  // namespace lintel

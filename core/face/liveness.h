@@ -21,6 +21,7 @@ struct Liveness {
   // kNone for a live face. One that fails is kSpoofSuspected, unless a fault of the picture would
   // make a live face fail like that: then it is the fault.
   Refusal refusal = Refusal::kSpoofSuspected;
+  bool sure = false;  // It passed, and by a wide margin.
 };
 
 // Tells a live face from a print, in one colour frame. docs/liveness.md has its limits.
@@ -33,15 +34,10 @@ class LivenessJudge {
   absl::StatusOr<Liveness> Check(const cv::Mat& bgr, Face face, const Quality& quality) const;
 
  private:
-  struct View {
-    std::shared_ptr<const Network> network;
-    double context = 0;
-  };
+  // The log of the odds that the face is live, as the mean over the networks.
+  absl::StatusOr<double> LogOdds(const cv::Mat& square, const Daylight& daylight) const;
 
-  // The log of the odds that the face is live, as the mean over the views. One square for each.
-  absl::StatusOr<double> LogOdds(std::span<const cv::Mat> squares, const Daylight& daylight) const;
-
-  std::vector<View> views_;
+  std::vector<std::shared_ptr<const Network>> networks_;
 };
 
 }  // namespace lintel

@@ -21,6 +21,11 @@ constexpr int kRingingLines = 16;
 // The rest of a bar's line may hold a caption.
 constexpr double kLeastBarShare = 0.7;
 
+// In grey levels. Skin's own texture measures up to this.
+constexpr double kLeastNoise = 1;
+constexpr double kNoiseReach = 1.5;   // In deviations.
+constexpr int kSamplesToAverage = 4;  // Each way.
+
 // Whether a row or a column is mostly within `tolerance` of the level `black`.
 bool IsBarLine(const cv::Mat3b& line, int black, int tolerance) {
   constexpr int kStep = 8;
@@ -90,6 +95,19 @@ cv::Mat SampleAround(const cv::Mat& picture, const cv::Rect2f& face, double cont
                  cv::Matx23d(step, 0, square.x + centre, 0, step, square.y + centre), {side, side},
                  cv::INTER_LINEAR | cv::WARP_INVERSE_MAP, cv::BORDER_REFLECT);
   return sample;
+}
+
+// Soft thresholding: each pixel moves toward the mean of the area that it stands for, but by no
+// more than noise could have moved it away. Edges and strong texture stay.
+cv::Mat SampleWithoutNoise(const cv::Mat& picture, const cv::Rect2f& face, double context, int side,
+                           double noise) {
+  cv::Mat sample = SampleAround(picture, face, context, side);
+  if (noise < kLeastNoise) return sample;
+  cv::Mat mean;
+  cv::resize(SampleAround(picture, face, context, kSamplesToAverage * side), mean, sample.size(), 0,
+             0, cv::INTER_AREA);
+  const cv::Scalar reach = cv::Scalar::all(kNoiseReach * noise);
+  return cv::min(cv::Mat(cv::max(mean, cv::Mat(sample - reach))), cv::Mat(sample + reach));
 }
 
 }  // namespace lintel

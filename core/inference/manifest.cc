@@ -85,8 +85,6 @@ Manifest ParseManifest(const std::filesystem::path& path) {
   manifest.input = ParseInput(json.at("input"));
   if (role == "liveness") {
     manifest.role = ModelRole::kLiveness;
-    manifest.context = json.at("context");
-    Require(manifest.context >= 1, "context must be at least 1");
     return manifest;
   }
   Require(role == "embedder", "role must be detector, embedder or liveness");

@@ -42,9 +42,6 @@ struct Manifest {
   double covered_cosine = 0;                         // See Embedding::MaskedCosine.
   std::map<std::string, double> calibration;         // Empty until it has been calibrated.
   std::string advice;                                // For its galleries' descriptions.
-
-  // Liveness models: the side of the square that they look at, in face sides.
-  double context = 0;
 };
 
 // FAILED_PRECONDITION with reason MODEL_MISSING, which is every error of this header.

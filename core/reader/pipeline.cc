@@ -126,6 +126,7 @@ class PhotoReader final : public DecodingReader {
       refusal = liveness.refusal;
       reading.liveness_checked = liveness.checked;
       reading.live = refusal == Refusal::kNone;
+      reading.surely_live = liveness.sure;
     }
     // A plain mask is as smooth as a drawing, and the more helpful reason.
     if (refusal == Refusal::kNotAPhoto && MayBeCovered(quality)) {

@@ -38,6 +38,7 @@ struct Reading {
   std::optional<double> masked_cosine;  // Embedding::MaskedCosine, if a mask was looked for.
   bool liveness_checked = false;        // The liveness model ran, whatever it said.
   bool live = false;                    // It ran, and the face passed.
+  bool surely_live = false;             // It passed by a wide margin.
   // The features of a face that it failed: to know that face again, and never to match it.
   Template suspect;
   StageTimes times;

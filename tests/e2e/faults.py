@@ -90,6 +90,17 @@ def noisy(pixels):
     return 0.6 * pixels + 7 * np.random.default_rng(0).standard_normal(pixels.shape, np.float32)
 
 
+def grainy(pixels):
+    """Noise that is the same in every channel, as is left once a camera has smoothed colour."""
+    grain = np.random.default_rng(0).standard_normal((*pixels.shape[:2], 1), np.float32)
+    return through_jpeg(0.6 * pixels + 5 * grain, 95)
+
+
+def tinted(*rgb):
+    """Monochrome. A gain over 1 burns that channel out in the highlights."""
+    return lambda pixels: gains(*rgb)(pixels.mean(2, keepdims=True))
+
+
 FAULTS = {
     "BGR sent as RGB": lambda pixels: pixels[..., ::-1],
     "NV21 sent as NV12": with_chroma(lambda chroma: chroma.imag + 1j * chroma.real),
@@ -110,6 +121,9 @@ FAULTS = {
     "three times the light": gains(3, 3, 3),
     "backlit": backlight,
     "dim and noisy": noisy,
+    "dim and grainy": grainy,
+    "sepia, burnt out": tinted(2, 1.5, 1),
+    "green monochrome, burnt out": tinted(1.4, 2.4, 1.6),
     "bars above and below": barred(0),
     "bars at the sides": barred(1),
     "half the width": squeezed(0.5, 1),

@@ -24,6 +24,7 @@ from harness import Server, eventually, name_of, photo_set, program
 from peers import OSDP_PANELS, Broker, Panel
 from pictures import encoded, opened
 from PIL import Image
+from streams import Camera
 from walk_ups import FPS, Sensor, corridor, placed, save_film
 
 ROUNDS = int(os.environ.get("LINTEL_TRIAL_ROUNDS", 2))
@@ -160,6 +161,34 @@ def test_walk_ups(site, behind):
                     film, _ = site.walk_up(scene, take)
                 tally.play(door, kind, person, film)
         tally.check(f"With {behind} behind")
+
+
+@pytest.mark.parametrize("photos", ["webcam", "webcam-prints"])
+def test_every_photo_walks_up(site, photos):
+    """Straight into a stream, which is quicker than real time. All seven people are members. Each
+    photo makes a walk-up by itself, so a print that fools liveness does so in frame after frame."""
+    gallery, sensor, outcomes = f"all-{next(NUMBERS)}", Sensor(CORRIDOR.size), Counter()
+    site.server.admin.CreateGallery(gallery_id=gallery)
+    for person, own in photo_set("webcam").items():
+        site.server.admin.Enroll(gallery_id=gallery, person_id=person, image=own[0])
+    for person in photo_set("webcam"):
+        own = photo_set(photos)[person]
+        for photo in own[1::2] if photos == "webcam" else own:
+            if not site.face_of(photo).height:
+                continue
+            film, entry = site.walk_up(CORRIDOR, [photo], stay=0.5)
+            decisions = []
+            with Camera(site.server.admin, gallery) as camera:
+                for number, frame in list(enumerate(film))[round(entry * FPS) - 1 :]:
+                    image = encoded(sensor.capture(frame, number), "JPEG", quality=95)
+                    decisions += camera.show(image)
+            opened_for = [who for decision, who in decisions if decision == "MATCH"]
+            assert decisions and opened_for in ([], [person]), (photo.name, decisions)
+            outcomes[bool(opened_for)] += 1
+            if bool(opened_for) != (photos == "webcam"):
+                print(f"\n{photo.name}: {decisions}", end="")
+    print(f"\n{photos}: {outcomes[True]} of {outcomes.total()} unlocked once")
+    assert outcomes[True] >= 0.95 * outcomes.total() if photos == "webcam" else not outcomes[True]
 
 
 def frames_of(clip):

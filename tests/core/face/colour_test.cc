@@ -21,7 +21,8 @@ cv::Mat TintedBlotches(const cv::Matx31f& tint) {
 }
 
 TEST(ColourRangeOf, SeesThroughATint) {
-  for (const cv::Matx31f& tint : {cv::Matx31f(1, 1, 1), {0.6F, 0.8F, 1}, {0, 0, 0}}) {
+  for (const cv::Matx31f& tint :
+       {cv::Matx31f(1, 1, 1), {0.6F, 0.8F, 1}, {0, 0, 0}, {1.1F, 1.5F, 2}, {1.6F, 2.4F, 1.4F}}) {
     EXPECT_EQ(ColourRangeOf(TintedBlotches(tint)), ColourRange::kNone);
   }
   EXPECT_EQ(ColourRangeOf(Blotches(CV_8UC3)), ColourRange::kFull);

@@ -52,6 +52,32 @@ TEST_F(LiveProbeTest, RefusesPrintsInGlare) {
   }
 }
 
+TEST_F(LiveProbeTest, TellsLiveFacesFromPrintsThroughNoise) {
+  SKIP_WITHOUT(PhotoSet("webcam-prints"));
+  const auto passes = [](const std::filesystem::path& photo) {
+    cv::Mat frame;
+    PixelsOf(photo).convertTo(frame, CV_32F, 0.6);
+    cv::Mat noise(frame.size(), CV_32FC3);
+    cv::RNG(1).fill(noise, cv::RNG::NORMAL, 0, 7);
+    cv::Mat(frame + noise).convertTo(frame, CV_8U);
+    return ReadAs(Purpose::kLiveProbe, frame).refusal == Refusal::kNone;
+  };
+  const std::vector<std::filesystem::path> live = PhotosOf("webcam", 10);
+  EXPECT_GE(std::ranges::count_if(live, passes), 0.85 * live.size());
+  EXPECT_EQ(std::ranges::count_if(PhotosOf("webcam-prints", 8), passes), 0);
+}
+
+TEST_F(LiveProbeTest, GoesByWhatIsNearTheFaceAndNotByTheRoom) {
+  const auto passes = [](const std::filesystem::path& photo) {
+    cv::Mat room;
+    cv::copyMakeBorder(Scaled(PixelsOf(photo), 0.6), room, 96, 96, 128, 128, cv::BORDER_CONSTANT,
+                       cv::Scalar::all(120));
+    return ReadAs(Purpose::kLiveProbe, room).refusal == Refusal::kNone;
+  };
+  const std::vector<std::filesystem::path> live = PhotosOf("webcam", 10);
+  EXPECT_GE(std::ranges::count_if(live, passes), 0.85 * live.size());
+}
+
 TEST_F(LiveProbeTest, RefusesPrintsCroppedToHideTheirBorder) {
   SKIP_WITHOUT(PhotoSet("webcam-prints"));
   for (const auto& photo : PhotosOf("webcam-prints", 10)) {

@@ -13,7 +13,7 @@ constexpr Box kFrame{0, 0, 1920, 1080};
 
 // Plays a camera, a character a frame, and writes under each frame what was judged there.
 //   Faces:  A and B are members, and S a stranger. d is too dark to read, g not live for glare, and
-//           p is a print of A. None of these moves unless told.
+//           p is a print of A, and a barely passes for A. None of these moves unless told.
 //   Others: _ no face, m several, = unchanged, . a silence, | the caller's end.
 //   Moves:  + comes 15% nearer, - goes as far back, > steps aside by a third of a face, # jumps
 //           across the frame, ! turns liveness on. They take no frame.
@@ -71,6 +71,7 @@ class Camera {
     }
     if (frame == 'd') reading.features.clear();
     reading.live = !fails && frame != 'd' && liveness_ == LivenessCheck::kPassed;
+    reading.surely_live = reading.live && frame != 'a';
     if (!fails) return {site.gallery(), reading, liveness_};
     reading.refusal = frame == 'p' ? Refusal::kSpoofSuspected : Refusal::kTooBright;
     reading.liveness_checked = true;
@@ -153,7 +154,12 @@ TEST(ApproachTracker, APrintCannotWaitForLuckyFrames) {
        "  3  P             "},
       // Coming nearer earns two more tries, and no third.
       {"pp+p+ppp+p+ppp+p+pAAAA",
-       " P    P     P         "}});
+       " P    P     P         "},
+      // On those, barely passing does not do, unless the picture was to blame.
+      {"!pp+p+aaaa+a+AAA",
+       "  P    P       3"},
+      {"!gg+g+aaa",
+       "  G     3"}});
 }
 
 TEST(ApproachTracker, APosterIsRefusedOnceAndThenPassedOver) {
