@@ -16,7 +16,7 @@ lintel_library(lintel_door_video
   DEPS lintel_base lintel_door_logic JPEG::JPEG PkgConfig::Libav Threads::Threads)
 
 lintel_library(lintel_door_config
-  SOURCES config.cc config_file.cc ../cli/text.cc
+  SOURCES config.cc config_file.cc ../cli/text.cc ../../core/sheet/text.cc
   DEPS lintel_base lintel_locks ICU::uc PkgConfig::Inih)
 
 lintel_library(lintel_door_link SOURCES server_link.cc DEPS lintel_client lintel_door_config)

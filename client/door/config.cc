@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <regex>
 
-#include "client/cli/text.h"
 #include "client/door/config_file.h"
 #include "core/base/files.h"
+#include "core/sheet/text.h"
 
 namespace lintel::door {
 namespace {
@@ -214,7 +214,7 @@ absl::StatusOr<std::string> ReadSecretFile(std::string_view key,
     return absl::InvalidArgumentError(
         fmt::format("{} must name a file that exists, and that this user can read.", key));
   }
-  std::string secret = cli::DecodeText(*bytes, "utf-8").value_or("");
+  std::string secret = DecodeText(*bytes, "utf-8").value_or("");
   secret.erase(secret.find_last_not_of("\r\n") + 1);
   if (!secret.empty() && secret.size() <= kMaxValueBytes) return secret;
   return absl::InvalidArgumentError(

@@ -10,6 +10,7 @@
 
 #include "client/cli/text.h"
 #include "core/base/files.h"
+#include "core/sheet/text.h"
 
 namespace lintel::door {
 namespace {
@@ -73,7 +74,7 @@ struct ConfigBuilder {
 absl::StatusOr<ConfigFile> ReadConfigFile(const std::filesystem::path& path,
                                           const std::vector<SettingHelp>& known) {
   ASSIGN_OR_RETURN(const std::string bytes, ReadSmallFile(path));
-  const absl::StatusOr<std::string> text = cli::DecodeText(bytes, "utf-8");
+  const absl::StatusOr<std::string> text = DecodeText(bytes, "utf-8");
   if (!text.ok() || text->size() > kMaxConfigBytes) {
     return absl::InvalidArgumentError(
         fmt::format("Save {} as UTF-8 text, of at most 256 KiB.", path.string()));
@@ -88,7 +89,7 @@ absl::StatusOr<ConfigFile> ReadConfigFile(const std::filesystem::path& path,
   ConfigBuilder builder{known, path.parent_path()};
   const auto add = [](void* self, const char* section, const char* key, const char* value) {
     auto& into = *static_cast<ConfigBuilder*>(self);
-    into.error = into.Add(cli::Tidy(section), cli::Fold(key), cli::Tidy(value));
+    into.error = into.Add(Tidy(section), Fold(key), Tidy(value));
     return into.error.ok() ? 1 : 0;
   };
   const int bad_line = ini_parse_string(lines.c_str(), add, &builder);
