@@ -72,6 +72,7 @@ class Camera {
     if (frame == 'd') reading.features.clear();
     reading.live = !fails && frame != 'd' && liveness_ == LivenessCheck::kPassed;
     reading.surely_live = reading.live && frame != 'a';
+    reading.liveness_checked = reading.live;
     if (!fails) return {site.gallery(), reading, liveness_};
     reading.refusal = frame == 'p' ? Refusal::kSpoofSuspected : Refusal::kTooBright;
     reading.liveness_checked = true;
