@@ -1,5 +1,5 @@
-// Prints the memory table of docs/images.md, which gives the command. It takes a minute and
-// gigabytes to write the pictures, so an ordinary run leaves it out.
+// lintel-image-memory: prints the memory table of docs/images.md. Writing the pictures takes about
+// a minute, and gigabytes of memory.
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -7,26 +7,34 @@
 
 #include <cstdint>
 #include <fstream>
+#include <iostream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "tests/core/image/encoders.h"
-#include "tests/support/support.h"
 
 namespace lintel::testing {
 namespace {
 
 int64_t PeakBytes() {
-  const std::string status = ReadFile("/proc/self/status");
-  const std::string field = "VmHWM:";
-  return 1024 * std::stoll(status.substr(status.find(field) + field.size()));
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  int64_t kibibytes = 0;
+  if (!(status >> kibibytes)) throw std::runtime_error("/proc/self/status has no VmHWM");
+  return 1024 * kibibytes;
 }
 
 void PrintMemory(const std::string& title, const std::string& file) {
   malloc_trim(0);  // Or the decoder would reuse the encoder's pages unseen.
-  ASSERT_TRUE(std::ofstream("/proc/self/clear_refs") << "5" << std::flush);  // Resets the peak.
+  if (!(std::ofstream("/proc/self/clear_refs") << "5" << std::flush)) {
+    throw std::runtime_error("Cannot reset the peak through /proc/self/clear_refs");
+  }
   const int64_t before = PeakBytes();
-  EXPECT_OK(Decode(file)) << title;
+  if (const auto image = Decode(file); !image.ok()) {
+    throw std::runtime_error(title + ": " + image.status().ToString());
+  }
   fmt::print("| {} | {} MB |\n", title, (PeakBytes() - before + 500'000) / 1'000'000);
 }
 
@@ -36,7 +44,7 @@ std::string OneBitBmp(int side) {
       .replace(28, 2, Little(1, 2));
 }
 
-TEST(Figures, DISABLED_Memory) {
+void PrintTable() {
   PrintMemory("640 x 480 JPEG", Jpeg(Scene(640, 480)));
 
   const cv::Mat photo = Scene(6048, 8064);
@@ -67,3 +75,13 @@ TEST(Figures, DISABLED_Memory) {
 
 }  // namespace
 }  // namespace lintel::testing
+
+int main() {
+  try {
+    lintel::testing::PrintTable();
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "lintel-image-memory: " << error.what() << '\n';
+    return 1;
+  }
+}
