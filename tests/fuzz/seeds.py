@@ -3,8 +3,10 @@
 import shutil
 import struct
 import sys
+from datetime import date
 from pathlib import Path
 
+import openpyxl
 import pillow_heif
 from PIL import Image
 
@@ -53,6 +55,10 @@ SEEDS = {
         counted(b"door") + number(1) + BOUNDS + HASH + number(0, 0),
         field(1, b"id") + field(3, bytes(32)) + PHOTO + field(15, field(1, b"default")),
     ],
+    "sheet": [
+        'id,name,labels,cards,until,photo\n="07","Zoë",a=b;c=d,1|2,31.01.2030,a.jpg\n'.encode(),
+        b'<w><sheetData><x:row r="1"><c t="s"><v>0&amp;</v></c></x:row></sheetData></w>',
+    ],
     "page_token": [b"people.4.17"],
     "backup": [row(0, 2, 1, 2, 0, b"KEY_ID", None, 0) + KEYS + row(2, 2, 1, 0, 1, None) + EVENT],
 }
@@ -75,6 +81,11 @@ def main(folder):
     for fuzzer, seeds in SEEDS.items():
         for index, seed in enumerate(seeds):
             (folder / fuzzer / str(index)).write_bytes(seed.replace(counted(b"KEY_ID"), key_id))
+
+    book = openpyxl.Workbook()
+    for cells in (["id", "until"], [7, date(2030, 1, 31)]):
+        book.active.append(cells)
+    book.save(folder / "sheet/book.xlsx")
 
     picture = Image.merge("RGB", [Image.radial_gradient("L")] * 3).resize((64, 48))
     exif = Image.Exif()
