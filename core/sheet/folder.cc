@@ -36,7 +36,7 @@ using Contents = std::map<std::string, bool>;
 
 // Notes the first part of a path, unless it is a stray, and returns it.
 std::optional<std::string> NoteFirstPart(std::string_view path, Contents& contents) {
-  const std::string name(path.substr(0, path.find('/')));
+  std::string name(path.substr(0, path.find('/')));
   const bool is_folder = name.size() < path.size();
   if (name.empty() || IsStray(name, is_folder)) return std::nullopt;
   contents[name] |= is_folder;

@@ -210,7 +210,7 @@ class RowReader {
       if (width * rows.size() > limits_.cells) return TooLarge(limits_.cells, "cells");
       return absl::OkStatus();
     };
-    const absl::Status status = package.Read(part, {{"sheetData/row", add}});
+    absl::Status status = package.Read(part, {{"sheetData/row", add}});
     if (!status.ok() && !absl::IsCancelled(status)) return status;
     for (TableRow& row : rows) {
       row.cells.reserve(width);
