@@ -171,6 +171,7 @@ std::string DescribeTokenLimits(const v1::Token& token) {
                                   : "only gallery " + absl::StrJoin(token.gallery_ids(), ", ")};
   if (!token.required_labels().empty())
     limits.push_back("requires " + DescribeLabels(token.required_labels()));
+  if (token.rules().lockdown()) limits.emplace_back("locked down");
   if (token.liveness_exempt()) limits.emplace_back("exempt from liveness");
   if (token.searches_per_minute() != 0)
     limits.push_back(fmt::format("{} searches a minute", token.searches_per_minute()));

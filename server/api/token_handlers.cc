@@ -22,6 +22,8 @@ v1::Token TokenToProto(const Token& token) {
   ToProto(token.confined_labels, *out.mutable_confined_labels());
   if (token.max_validity) *out.mutable_max_validity() = ToProto(*token.max_validity);
   if (token.role == Role::kDoor) *out.mutable_rules() = ToProto(token.rules);
+  // A lockdown of all doors holds for admins too.
+  if (token.rules.lockdown) out.mutable_rules()->set_lockdown(true);
   return out;
 }
 

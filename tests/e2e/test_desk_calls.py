@@ -16,6 +16,10 @@ def test_a_caller_gets_its_own_token(site, desk):
     reception = site.new_token("reception", "ENROLLER", gallery_ids=["site"], **limits)
     assert reception.GetCaller().token == site.admin.ListTokens().tokens[-1]
     assert desk("token", "whoami").stdout.startswith("admin: admin")
+    assert not site.admin.GetCaller().token.HasField("rules")
+    site.admin.UpdateDoors(all_doors=True, rules={"lockdown": True})
+    assert site.admin.GetCaller().token.rules.lockdown
+    assert "locked down" in desk("token", "whoami").stdout
 
 
 @pytest.mark.parametrize(
