@@ -1,17 +1,13 @@
 import { createRoot } from "react-dom/client";
-import { ROUTES } from "lintel-api";
-import "./base.css";
+import { App } from "./session/App";
+import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/controls.css";
+import "./styles/content.css";
+import "./styles/pages.css";
 
-function SignIn() {
-  return (
-    <main data-rpcs={Object.keys(ROUTES).length}>
-      <h1>Sign in to Lintel</h1>
-      <label>
-        Token <input type="password" />
-      </label>
-    </main>
-  );
-}
+// A file that is dropped beside its target would otherwise replace the console.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 
 const root = document.getElementById("root");
-if (root) createRoot(root).render(<SignIn />);
+if (root) createRoot(root).render(<App />);

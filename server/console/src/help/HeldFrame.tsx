@@ -1,0 +1,137 @@
+import type { GetRefusedFrameResponse, Person, RefusedFrame } from "lintel-api";
+import { useEffect, useMemo, useRef, useState } from "react";
+import { fromBase64 } from "../api/bytes";
+import { useAction, useRpc, useSettled } from "../api/hooks";
+import { FaceBox } from "../camera/Viewfinder";
+import { link } from "../session/route";
+import { useSession } from "../session/session";
+import { useBlobUrl } from "../ui/files";
+import { Button, TextField } from "../ui/form";
+import { Badge, Card } from "../ui/layout";
+import { Loaded, Notice, Problem } from "../ui/notices";
+import { whyRefused } from "../words/decisions";
+import { PERSON_STATES } from "../words/states";
+import { nameOf } from "../words/text";
+
+interface Props {
+  frame: RefusedFrame;
+  onEnrolled: (name: string) => void;
+}
+
+export function HeldFrame({ picture, ...props }: Props & { picture: GetRefusedFrameResponse }) {
+  const { clock, galleryId } = useSession();
+  const { frame } = props;
+  const url = useBlobUrl(useMemo(() => fromBase64(picture.jpeg, "image/jpeg"), [picture]));
+  const view = useRef<HTMLDivElement>(null);
+  // On a narrow screen it lies below the list.
+  useEffect(() => {
+    view.current?.scrollIntoView({ block: "nearest" });
+  }, []);
+  return (
+    <Card
+      title={`${clock.timeOfDay(frame.time ?? 0, true)} at ${frame.tokenName}`}
+      actions={<span className="hint">Held until {clock.timeOfDay(frame.expireTime ?? 0)}</span>}
+    >
+      <div className="picture low" ref={view}>
+        <img src={url} alt="What the door saw" />
+        <FaceBox
+          width={picture.width}
+          height={picture.height}
+          box={picture.face?.box}
+          tone="warn"
+        />
+      </div>
+      {frame.enrollable ? (
+        <FindMember {...props} />
+      ) : (
+        <Notice tone="info">
+          <strong>{whyRefused(frame)}.</strong>{" "}
+          {frame.decision === "DECISION_NOT_PERMITTED" ? (
+            <>
+              The door knew{" "}
+              <a href={link("people", galleryId, frame.personId)}>
+                <bdi>{nameOf(frame)}</bdi>
+              </a>
+              , so another picture would not help.
+            </>
+          ) : (
+            "Such a picture cannot be added. Ask them to try the door again, or add a photo on their page."
+          )}
+        </Notice>
+      )}
+    </Card>
+  );
+}
+
+function FindMember({ frame, onEnrolled }: Props) {
+  const { api, galleryId } = useSession();
+  const [typed, setTyped] = useState("");
+  const query = useSettled(typed.trim());
+  const found = useRpc("ListPeople", query ? { galleryId, query, pageSize: 5 } : null);
+  const { busy, error, run } = useAction();
+
+  const enrol = (person: Person) =>
+    run(async () => {
+      await api
+        .write("Enroll", {
+          galleryId,
+          personId: person.personId,
+          refusedEventId: frame.eventId,
+          mustExist: true,
+          expectedRevision: person.revision,
+        })
+        .finally(found.reload);
+      onEnrolled(nameOf(person));
+    });
+
+  return (
+    <>
+      <TextField
+        label="Their card number, name or ID"
+        hint="Go by their card or another proof, and check that they are the person in the picture."
+        type="search"
+        maxLength={80}
+        autoFocus
+        value={typed}
+        onChange={setTyped}
+      />
+      <Problem error={error} />
+      {query && (
+        <Loaded from={found}>
+          {({ people, nextPageToken }) => (
+            <>
+              <ul className="rows" aria-label="Members">
+                {people.map((person) => (
+                  <li key={person.personId}>
+                    <div>
+                      <bdi className="name">{nameOf(person)}</bdi>{" "}
+                      <Badge {...PERSON_STATES[person.state]} />
+                      <span className="sub">
+                        ID <bdi>{person.personId}</bdi> ·{" "}
+                        {person.cards.length ? `Card ${person.cards.join(", ")}` : "No card"}
+                      </span>
+                    </div>
+                    <Button
+                      look="primary"
+                      unavailable={busy}
+                      label={`Add the picture to ${nameOf(person)}`}
+                      onClick={() => enrol(person)}
+                    >
+                      Add the picture
+                    </Button>
+                  </li>
+                ))}
+              </ul>
+              {people.length === 0 && (
+                <p className="muted">Nobody fits. A card's number must be whole.</p>
+              )}
+              {nextPageToken && (
+                <p className="hint">More people may fit. Type more to narrow it.</p>
+              )}
+            </>
+          )}
+        </Loaded>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,107 @@
+// Signing in and out. All that is known of people lives below <SignedIn>, and goes with it.
+import { useCallback, useEffect, useMemo, useState } from "react";
+import { Api } from "../api/client";
+import { useLatest } from "../api/hooks";
+import { timeoutSignal } from "../api/signals";
+import { importJobOf } from "../import/job";
+import { explain } from "../words/errors";
+import { forgetSecret, IDLE_MINUTES, keepSecret, keptSecret, useIdleWarning } from "./idle";
+import { Shell } from "./Shell";
+import { SignIn } from "./SignIn";
+import { galleryIdsOf, readStanding, SessionContext, type Standing } from "./session";
+
+// A revoked token is noticed within this time, even on a page that asks for nothing.
+const CHECK_MS = 10_000;
+
+interface SignInResult {
+  api: Api;
+  standing: Standing;
+}
+
+export function App() {
+  const [current, setCurrent] = useState<SignInResult>();
+  const [resuming, setResuming] = useState(() => keptSecret() !== null);
+  const [notice, setNotice] = useState("");
+  const latest = useLatest(current);
+
+  const signOut = useCallback((why: string) => {
+    forgetSecret();
+    // The address may name a person.
+    history.replaceState(null, "", "#/");
+    setCurrent(undefined);
+    setNotice(why);
+  }, []);
+
+  const signIn = useCallback(
+    async (secret: string) => {
+      const api: Api = new Api(secret, (error) => {
+        api.close();
+        if (latest.current?.api === api) signOut(`You were signed out. ${explain(error)}`);
+      });
+      const standing = await readStanding(api);
+      keepSecret(secret);
+      setCurrent({ api, standing });
+    },
+    [latest, signOut],
+  );
+
+  useEffect(() => {
+    const secret = keptSecret();
+    if (secret === null) return;
+    signIn(secret)
+      .catch((error) => signOut(explain(error)))
+      .finally(() => setResuming(false));
+  }, [signIn, signOut]);
+
+  if (!current) return resuming ? null : <SignIn notice={notice} signIn={signIn} />;
+  const { api } = current;
+
+  function onIdle() {
+    // An import of thousands of photos outlasts the sign-in. It finishes unseen.
+    const job = importJobOf(api);
+    const note = job?.running ? " The import goes on while this tab stays open." : "";
+    Promise.resolve(job?.ended).then(() => api.close());
+    signOut(`You were signed out after ${IDLE_MINUTES} minutes without use.${note}`);
+  }
+
+  function onSignOut() {
+    api.close();
+    signOut("You have signed out.");
+  }
+
+  return <SignedIn {...current} onIdle={onIdle} onSignOut={onSignOut} />;
+}
+
+function SignedIn(props: SignInResult & { onIdle: () => void; onSignOut: () => void }) {
+  const { api } = props;
+  const [standing, setStanding] = useState(props.standing);
+  const [online, setOnline] = useState(true);
+  const [chosenGallery, chooseGallery] = useState("default");
+  const idleSoon = useIdleWarning(props.onIdle);
+
+  const refresh = useCallback(async () => {
+    try {
+      setStanding(await readStanding(api, timeoutSignal(CHECK_MS)));
+      setOnline(true);
+    } catch {
+      setOnline(false);
+    }
+  }, [api]);
+
+  useEffect(() => {
+    const timer = setInterval(refresh, CHECK_MS);
+    return () => clearInterval(timer);
+  }, [refresh]);
+
+  const session = useMemo(() => {
+    const ids = galleryIdsOf(standing);
+    const galleryId = ids.includes(chosenGallery) ? chosenGallery : (ids[0] ?? "");
+    return { ...standing, api, galleryId, online, refresh };
+  }, [standing, api, chosenGallery, online, refresh]);
+
+  return (
+    <SessionContext.Provider value={session}>
+      <Shell idleSoon={idleSoon} chooseGallery={chooseGallery} signOut={props.onSignOut} />
+    </SessionContext.Provider>
+  );
+}
