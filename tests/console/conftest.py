@@ -1,7 +1,8 @@
 import contextlib
 
 import pytest
-from console_harness import Console, launch
+from chromium import launch
+from console_harness import Console
 from harness import MODELS, Server, photo_set, program
 from playwright.sync_api import sync_playwright
 
@@ -15,9 +16,10 @@ def faces():
 # Not for the session: Playwright keeps an event loop running, which other tests would meet.
 @pytest.fixture(scope="module")
 def browser(faces, tmp_path_factory):
+    program("chromium")
     with sync_playwright() as playwright:
         folder = tmp_path_factory.mktemp("camera")
-        yield launch(playwright, program("chromium"), faces[0][0], folder)
+        yield launch(playwright, faces[0][0], folder)
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ and a tablet.
 """
 
 import os
-import subprocess
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
@@ -32,20 +31,6 @@ if (navigator.mediaDevices) {
 """
 
 expect.set_options(timeout=PATIENCE_MS)
-
-
-def launch(playwright, chromium, face, folder):
-    """A browser whose camera shows this photo. To it, desk.test is 127.0.0.1 but not secure."""
-    film = folder / "camera.y4m"
-    convert = "ffmpeg", "-v", "error", "-y", "-r", "5", "-i", face, "-pix_fmt", "yuv420p", film
-    subprocess.run(convert, check=True)
-    flags = [
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-video-capture={film}",
-        "--host-resolver-rules=MAP desk.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-        "--no-proxy-server",
-    ]
-    return playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 class Console:

@@ -38,7 +38,7 @@ def test_a_sheet_is_mapped_previewed_and_applied(server, admin, folder, faces):
     admin.choose("Read Payroll code as", "ID")
     admin.choose("Read Office as", "One label")
     admin.choose("Read Notes as", "Ignore it")
-    admin.choose("Read Status as", "Says who has left")
+    admin.choose("Read Status as", "Who has left")
     expect(admin.front.get_by_role("status")).to_contain_text("Status")
     expect(admin.button("Preview")).to_be_disabled()
     admin.inspect("import-columns")
@@ -48,7 +48,7 @@ def test_a_sheet_is_mapped_previewed_and_applied(server, admin, folder, faces):
 
     expect(admin.rows("People who gain access")).to_contain_text([MARKUP, FORMULA, "Cleaner 4"])
     expect(admin.rows("People who lose access")).to_contain_text(["Leaver 9"])
-    expect(admin.rows("People who are skipped")).to_contain_text(["Leaver 3"])
+    expect(admin.rows("People who are skipped")).to_contain_text(["003"])
     expect(admin.rows("Problems")).to_contain_text(["photos/absent.jpg"])
     admin.inspect("import-preview")
     assert states(server) == {"009": "NO_PHOTO"}

@@ -125,6 +125,7 @@ def test_a_member_is_added_from_a_file_edited_found_and_exported(server, admin, 
     admin.confirm("Save")
     assert (stored().display_name, stored().valid_until.seconds) == ("Day guard", noon["seconds"])
 
+    admin.shows("Day guard")
     admin.press("Add a photo")
     admin.shows("Good picture")
     admin.inspect("add-photo")
@@ -137,8 +138,9 @@ def test_a_member_is_added_from_a_file_edited_found_and_exported(server, admin, 
     assert (exported["person"]["displayName"], len(exported["templates"])) == ("Day guard", 1)
     assert "ACTION_ENROLL" in [event["action"] for event in exported["events"]]
 
+    extremes = {"display_name": "W" * 200, "valid_until": {"seconds": 253_402_300_799}}
     for number in range(30):
-        server.admin.CreatePerson(person={"person_id": f"s{number}", "display_name": "W" * 200})
+        server.admin.CreatePerson(person={"person_id": f"s{number}", **extremes})
     admin.go("People")
     expect(admin.rows("People")).to_have_count(25)
     admin.inspect("people-long-names")

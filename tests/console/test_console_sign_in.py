@@ -113,14 +113,15 @@ def test_a_revoked_or_expired_token_is_signed_out(server, new_console):
     expect(console.menu).to_have_count(0)
 
 
-def test_it_cannot_be_framed(server, new_console):
-    console = new_console()
-    console.page.goto(f"{console.url}/icon.svg")
-    console.page.goto("about:blank")
-    console.page.set_content(f'<iframe src="{console.url}/"></iframe>')
-    eventually(lambda: console.page.evaluate("1") and console.faults)
-    assert "frame-ancestors" in console.faults.pop()
-    expect(console.page.frame_locator("iframe").get_by_text("Sign in to Lintel")).to_have_count(0)
+def test_it_cannot_be_framed(server, browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"http://127.0.0.1:{server.metrics_port}/livez")  # Another origin.
+        with page.expect_event("requestfailed") as framed:
+            page.evaluate(
+                "(url) => { document.body.innerHTML = `<iframe src=${url}>` }", server.http_url
+            )
+        assert framed.value.failure == "net::ERR_BLOCKED_BY_RESPONSE"
 
 
 def test_try_it_and_a_browser_without_a_camera(server, new_console, faces):

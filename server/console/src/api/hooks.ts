@@ -2,6 +2,7 @@
 import { useCallback, useEffect, useRef, useState } from "react";
 import { useSession } from "../session/session";
 import type { Api, RequestOf, ResponseOf, Rpc } from "./client";
+import { ApiError } from "./errors";
 
 export interface Loading<T> {
   value?: T;
@@ -31,7 +32,13 @@ export function useLoad<T>(
     let timer: number | undefined;
     const settle = (result: { value?: T; error?: unknown }) => {
       if (abort.signal.aborted) return;
-      setState({ key, ...result });
+      // A moment without the server must not close a form that stands on the last value.
+      const passing = result.error instanceof ApiError && result.error.code === "unavailable";
+      setState((last) => ({
+        key,
+        ...(passing && last?.key === key && { value: last.value }),
+        ...result,
+      }));
       if (refreshMs) timer = setTimeout(reload, refreshMs);
     };
     latestLoad.current(api, abort.signal).then(

@@ -10,7 +10,11 @@ import { saveFile } from "../ui/files";
 const MAX_EVENTS = 500_000;
 
 const word = (value: string, prefix: string) =>
-  value.endsWith("_UNSPECIFIED") ? "" : value.slice(prefix.length).toLowerCase().replaceAll("_", "-");
+  value.endsWith("_UNSPECIFIED")
+    ? ""
+    : value.slice(prefix.length).toLowerCase().replaceAll("_", "-");
+
+const side = (value?: string) => (value === undefined ? "none" : JSON.stringify(value));
 
 const COLUMNS: Record<
   string,
@@ -38,7 +42,7 @@ const COLUMNS: Record<
     tokenRefusal?.unrecorded === "0" ? "" : tokenRefusal?.unrecorded,
   event: ({ eventId }) => eventId,
   changes: ({ changes }) =>
-    changes.map(({ field, from = "none", to = "none" }) => `${field}: ${from} -> ${to}`).join(", "),
+    changes.map(({ field, from, to }) => `${field} ${side(from)} -> ${side(to)}`).join(", "),
 };
 
 /** A cell that a spreadsheet would take for a formula begins with an apostrophe. */

@@ -8,7 +8,7 @@ import { useSession } from "../session/session";
 import { RevokeDialog } from "../site/Tokens";
 import { Button } from "../ui/form";
 import { Badge, Card, Facts, Page, Pager } from "../ui/layout";
-import { Empty, Loaded } from "../ui/notices";
+import { Empty, Loaded, Problem } from "../ui/notices";
 import { DOOR_STATES } from "../words/states";
 import { count, percent } from "../words/text";
 import { describeAllowed, describeContact, describeHours, useDoors } from "./doors";
@@ -65,6 +65,7 @@ export function DoorPage({ name }: { name: string }) {
         )
       }
     >
+      <Problem error={doors.error} />
       <Card
         title="Rules"
         actions={can.manageServer && <Button onClick={() => open("rules")}>Change rules</Button>}
@@ -93,7 +94,7 @@ function Rules({ rules }: { rules: DoorRules }) {
         "Who may pass": describeAllowed(rules),
         Hours: describeHours(rules),
         "Closed on": coming.map(describeDay).join(", ") || "No coming day",
-        "Time zone": rules.timeZone || `${clock.zoneName}`,
+        "Time zone": rules.timeZone || clock.zoneName,
         "Refused pictures": held
           ? `Held for ${count(held, "minute")}, so that the desk can help`
           : "Not held",

@@ -17,7 +17,7 @@ import { NewDoorDialog } from "./NewDoorDialog";
 const DOORS_SHOWN = 20;
 
 export function DoorsPage() {
-  const { can, clock } = useSession();
+  const { can, clock, token, refresh } = useSession();
   const doors = useDoors(5000);
   const startTime = toTimestamp(clock.startOf(clock.today()));
   const summary = useRpc("SummarizeAuditEvents", { startTime }, 5000).value;
@@ -29,6 +29,7 @@ export function DoorsPage() {
   function close() {
     open(undefined);
     doors.reload();
+    refresh();
   }
 
   return (
@@ -47,15 +48,17 @@ export function DoorsPage() {
         )
       }
     >
-      {locked > 0 && (
+      {(locked > 0 || token.rules?.lockdown) && (
         <Notice
           tone="bad"
           action={
             can.manageServer && <Button onClick={() => open("reopen")}>Reopen all doors</Button>
           }
         >
-          <strong>Lockdown.</strong> Nobody is admitted at{" "}
-          {locked === all.length ? "any door" : count(locked, "door")}.
+          <strong>Lockdown.</strong>{" "}
+          {locked === 0
+            ? "It still holds for terminals that use an admin's token."
+            : `Nobody is admitted at ${locked === all.length ? "any door" : count(locked, "door")}.`}
         </Notice>
       )}
       <div className="figures">

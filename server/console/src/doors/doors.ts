@@ -37,7 +37,7 @@ export function describeHours({ hours }: DoorRules) {
 
 export function describeAllowed({ allow }: DoorRules) {
   return (
-    allow.map(({ labels }) => describeLabels(labels) || "everybody").join(" or ") || "Everybody"
+    allow.map(({ labels }) => describeLabels(labels)).join(" or ") || "Everybody"
   );
 }
 

@@ -69,9 +69,11 @@ function FindMember({ frame, onEnrolled }: Props) {
   const query = useSettled(typed.trim());
   const found = useRpc("ListPeople", query ? { galleryId, query, pageSize: 5 } : null);
   const { busy, error, run } = useAction();
+  const [tried, setTried] = useState("");
 
   const enrol = (person: Person) =>
     run(async () => {
+      setTried(query);
       await api
         .write("Enroll", {
           galleryId,
@@ -95,7 +97,7 @@ function FindMember({ frame, onEnrolled }: Props) {
         value={typed}
         onChange={setTyped}
       />
-      <Problem error={error} />
+      {tried === query && <Problem error={error} />}
       {query && (
         <Loaded from={found}>
           {({ people, nextPageToken }) => (

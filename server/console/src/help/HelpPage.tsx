@@ -47,13 +47,13 @@ export function HelpPage() {
       )}
       <Problem error={viewing.error} />
       <div className="split narrow-first">
-        <Card title="Refused in the last minutes">
+        <Card title="Recent refusals">
           <Loaded from={held}>
             {(value) =>
               value.frames.length === 0 ? (
                 <NothingHeld {...value} />
               ) : (
-                <ul className="rows" aria-label="Refusals">
+                <ul className="rows refusals" aria-label="Refusals">
                   {value.frames.map((frame) => {
                     const time = clock.timeOfDay(frame.time ?? 0, true);
                     return (

@@ -153,8 +153,10 @@ function ColumnRow({ column, choices, setChoices }: Chosen & { column: SheetColu
       <th scope="row">
         <bdi>{header || "No heading"}</bdi>
       </th>
-      <td className="muted">{column.samples.join(", ")}</td>
-      <td>
+      <td className="muted">
+        <bdi>{column.samples.join(", ")}</bdi>
+      </td>
+      <td className="use-cell">
         <div className="stack tight">
           <SelectField<ColumnUse["kind"]>
             bare
@@ -166,7 +168,7 @@ function ColumnRow({ column, choices, setChoices }: Chosen & { column: SheetColu
             value={use.kind}
             options={[
               ...keysOf(FIELDS).map((field): [SheetField, string] => [field, FIELDS[field]]),
-              ["filter", "Says who has left"],
+              ["filter", "Who has left"],
               ["ignore", "Ignore it"],
             ]}
             onChange={(kind) => setUse(kind === "filter" ? { kind, current: [] } : { kind })}

@@ -9,7 +9,7 @@ import { describeChanges } from "../words/events";
 import { count, number } from "../words/text";
 import type { Failure, Report, Roster } from "./run";
 
-const ROWS_A_PAGE = 15;
+const ROWS_A_PAGE = 10;
 
 type Group = "gain" | "lose" | "change" | "skip";
 
@@ -145,10 +145,11 @@ function PersonCells({ outcome, roster, report, galleryId }: Props & { outcome: 
   const details = [
     EFFECTS[effect].text,
     photos ? count(photos, "new photo") : isNew && "No photo, so no door knows them yet",
-    describeChanges(
-      changes.filter(({ field }) => !(isNew && field === "display_name")),
-      clock,
-    ),
+    effect !== "IMPORT_EFFECT_EXPIRED" &&
+      describeChanges(
+        changes.filter(({ field }) => !(isNew && field === "display_name")),
+        clock,
+      ),
   ];
   return (
     <>

@@ -43,10 +43,6 @@ export function PreviewStep(props: {
   return (
     <Card title="What would change" focus>
       <Problem error={failed.error} retry={failed.reload} />
-      {!report && !failed.error && <ProgressBar {...progress} />}
-      {roster && report && (
-        <Outcomes roster={roster} report={report} galleryId={settings.galleryId ?? ""} isPreview />
-      )}
       {(tooMany || agreed.force) && (
         <Notice tone="warn">
           <p>
@@ -68,6 +64,10 @@ export function PreviewStep(props: {
             I have read the preview, and everybody in it may come in
           </Checkbox>
         </Notice>
+      )}
+      {!report && !failed.error && <ProgressBar {...progress} />}
+      {roster && report && (
+        <Outcomes roster={roster} report={report} galleryId={settings.galleryId ?? ""} isPreview />
       )}
       <div className="row end">
         <Button onClick={props.back}>Back</Button>

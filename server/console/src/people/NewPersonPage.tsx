@@ -11,7 +11,7 @@ import { Problem } from "../ui/notices";
 import { DetailsFields, NO_DETAILS, personFrom } from "./DetailsFields";
 
 export function NewPersonPage() {
-  const { api, clock, galleryId, refresh } = useSession();
+  const { api, clock, galleryId } = useSession();
   const [id, setId] = useState("");
   const [details, setDetails] = useState(NO_DETAILS);
   const [allowLookalike, setAllowLookalike] = useState(false);
@@ -40,7 +40,7 @@ export function NewPersonPage() {
     } else {
       await api.write("CreatePerson", { galleryId, person });
     }
-    refresh();
+
     go("people", galleryId, person.personId);
   }
 

@@ -1,6 +1,6 @@
 import type { Person, PersonState } from "lintel-api";
 import { useState } from "react";
-import { usePaged, useSettled } from "../api/hooks";
+import { usePaged, useRpc, useSettled } from "../api/hooks";
 import { link } from "../session/route";
 import { useSession } from "../session/session";
 import { SelectField, TextField } from "../ui/form";
@@ -13,8 +13,8 @@ import { capital, countPeople, keysOf, nameOf } from "../words/text";
 type Show = PersonState | "lacking upgrade";
 
 export function PeoplePage() {
-  const { can, galleryId, galleries } = useSession();
-  const gallery = galleries.find((one) => one.galleryId === galleryId);
+  const { can, galleryId } = useSession();
+  const gallery = useRpc("GetGallery", { galleryId }).value?.gallery;
   const [typed, setTyped] = useState("");
   const [show, setShow] = useState<Show>("PERSON_STATE_UNSPECIFIED");
   const query = useSettled(typed.trim());
@@ -93,7 +93,8 @@ function PeopleTable({ people }: { people: Person[] }) {
     <Table label="People" columns={["Name", "Status", "Labels", "Access until"]}>
       {people.map((person) => (
         <tr key={person.personId}>
-          <td>
+          <td className="person-cell">
+            {" "}
             <a className="name" href={link("people", galleryId, person.personId)}>
               <bdi>{nameOf(person)}</bdi>
             </a>

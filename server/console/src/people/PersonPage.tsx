@@ -18,8 +18,9 @@ type Open = (dialog: keyof typeof DIALOGS | Photo) => void;
 export function PersonPage({ galleryId, personId }: { galleryId: string; personId: string }) {
   const session = useSession();
   const { api, can, clock } = session;
-  const loaded = useRpc("GetPerson", { galleryId, personId });
-  const [dialog, open] = useState<Parameters<Open>[0]>();
+  const loaded = useRpc("GetPerson", { galleryId, personId }, 10_000);
+  // A dialog keeps the person as they were when it opened, so that a later change is noticed.
+  const [dialog, setDialog] = useState<{ about: Parameters<Open>[0]; person: Person }>();
   const exporting = useAction();
   const person = loaded.value?.person;
   if (!person) {
@@ -31,9 +32,10 @@ export function PersonPage({ galleryId, personId }: { galleryId: string; personI
   }
 
   const canChange = can.enrolAnybody || (can.enrol && !person.suspension);
-  const Dialog = typeof dialog === "string" && DIALOGS[dialog];
+  const open: Open = (about) => setDialog({ about, person });
+  const Dialog = typeof dialog?.about === "string" && DIALOGS[dialog.about];
   function onClose() {
-    open(undefined);
+    setDialog(undefined);
     loaded.reload();
   }
 
@@ -69,7 +71,7 @@ export function PersonPage({ galleryId, personId }: { galleryId: string; personI
         </>
       }
     >
-      <Problem error={exporting.error} />
+      <Problem error={loaded.error ?? exporting.error} />
       {person.suspension && (
         <Notice tone="warn">
           Suspended since {clock.describe(person.suspension.time ?? 0)}. No door admits them.{" "}
@@ -98,15 +100,15 @@ export function PersonPage({ galleryId, personId }: { galleryId: string; personI
         <Photos person={person} open={canChange ? open : undefined} />
       </div>
       {can.readLog && <History key={person.revision} galleryId={galleryId} personId={personId} />}
-      {Dialog && <Dialog {...{ galleryId, person, onClose }} />}
-      {typeof dialog === "object" && (
-        <RemovePhoto {...{ galleryId, person, onClose }} photo={dialog} />
+      {Dialog && <Dialog {...{ galleryId, onClose }} person={dialog.person} />}
+      {typeof dialog?.about === "object" && (
+        <RemovePhoto {...{ galleryId, onClose }} person={dialog.person} photo={dialog.about} />
       )}
     </Page>
   );
 }
 
-export function PersonFacts({ person }: { person: Person }) {
+function PersonFacts({ person }: { person: Person }) {
   const { clock } = useSession();
   const none = <span className="muted">None</span>;
   return (

@@ -112,7 +112,7 @@ export function AdmitAgain({ galleryId, person, onClose }: Props) {
 }
 
 export function Erase(props: Props) {
-  const { api, refresh } = useSession();
+  const { api } = useSession();
   const toast = useToast();
   const [sure, setSure] = useState(false);
   async function erase() {
@@ -123,7 +123,7 @@ export function Erase(props: Props) {
       if (!hasReason(error, "ERASURE_PENDING")) throw error;
       toast("The person has been erased. The server is still clearing its files.");
     }
-    refresh();
+
     // So that "back" does not lead to their id.
     history.replaceState(null, "", "#/");
     go("people");

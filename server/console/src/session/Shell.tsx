@@ -1,6 +1,7 @@
 // The menu, and the frame around every page.
 import { useRef } from "react";
 import { Button, SelectField } from "../ui/form";
+import { Guard } from "../ui/Guard";
 import { Icon } from "../ui/Icon";
 import { Page } from "../ui/layout";
 import { Empty, Notice } from "../ui/notices";
@@ -81,7 +82,7 @@ export function Shell(props: {
             )}
           </div>
           {current ? (
-            current.page(rest, can)
+            <Guard key={current.path}>{current.page(rest, can)}</Guard>
           ) : (
             <Page title="Not available">
               <Empty icon="lock" title="There is no such page, or your token does not reach it">

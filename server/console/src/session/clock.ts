@@ -4,6 +4,9 @@ import type { GetServerInfoResponse } from "lintel-api";
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
 
+// The API's times end here, and some programs write this for "never".
+const LAST_MS = Date.UTC(9999, 11, 31, 23, 59, 59);
+
 /** A day such as 2030-12-25. */
 export type Day = string;
 /** Milliseconds since 1970, or a time as the API writes it. */
@@ -15,7 +18,7 @@ const DATE = format({ day: "numeric", month: "short", year: "numeric" });
 const SHORT_DATE = format({ day: "numeric", month: "short" });
 
 export const toMs = (time: Time) => new Date(time).getTime();
-export const toTimestamp = (time: Time) => new Date(time).toISOString();
+export const toTimestamp = (time: Time) => new Date(Math.min(toMs(time), LAST_MS)).toISOString();
 export const addDays = (day: Day, days: number) =>
   toTimestamp(toMs(day) + days * DAY_MS).slice(0, 10);
 export const describeDay = (day: Day) => DATE.format(toMs(day));

@@ -37,12 +37,14 @@ export function ActionDialog(props: {
     <Dialog title={props.title} onClose={props.onClose}>
       <Form className="stack" onSubmit={() => run(() => props.action().then(props.onClose))}>
         {props.children}
-        <Problem error={error} />
-        <div className="row end">
-          <Button onClick={props.onClose}>Cancel</Button>
-          <Submit busy={busy} look={props.dangerous ? "danger" : "primary"}>
-            {props.verb}
-          </Submit>
+        <div className="dialog-foot stack">
+          <Problem error={error} />{" "}
+          <div className="row end">
+            <Button onClick={props.onClose}>Cancel</Button>
+            <Submit busy={busy} look={props.dangerous ? "danger" : "primary"}>
+              {props.verb}
+            </Submit>
+          </div>
         </div>
       </Form>
     </Dialog>

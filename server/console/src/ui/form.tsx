@@ -123,7 +123,7 @@ export function TextField({ label, hint, bare, onChange, ...input }: TextProps) 
         <input
           autoComplete="off"
           spellCheck={false}
-          max={input.type === "date" ? "9998-12-31" : undefined}
+          max={input.type === "date" ? "9999-12-31" : undefined}
           {...ids}
           {...input}
           onChange={({ target }) => onChange(target.value)}
