@@ -40,6 +40,7 @@ const COLUMNS: Record<
   peer: ({ tokenRefusal }) => tokenRefusal?.peer,
   unrecorded: ({ tokenRefusal }) =>
     tokenRefusal?.unrecorded === "0" ? "" : tokenRefusal?.unrecorded,
+  frame: ({ refusedEventId }) => refusedEventId,
   event: ({ eventId }) => eventId,
   changes: ({ changes }) =>
     changes.map(({ field, from, to }) => `${field} ${side(from)} -> ${side(to)}`).join(", "),

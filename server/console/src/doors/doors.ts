@@ -36,9 +36,7 @@ export function describeHours({ hours }: DoorRules) {
 }
 
 export function describeAllowed({ allow }: DoorRules) {
-  return (
-    allow.map(({ labels }) => describeLabels(labels)).join(" or ") || "Everybody"
-  );
+  return allow.map(({ labels }) => describeLabels(labels)).join(" or ") || "Everybody";
 }
 
 export function describeContact({ openStreams, lastCallTime }: Door, clock: SiteClock) {
