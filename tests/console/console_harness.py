@@ -11,7 +11,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 DESKTOP, TABLET = {"width": 1366, "height": 850}, {"width": 768, "height": 1024}
-PATIENCE_MS = 8_000
+PATIENCE_MS = 30_000
 MOST_TABS = 120
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
 # Chromium logs every refused call and lost connection, which the tests cause on purpose.

@@ -44,12 +44,17 @@ def test_a_sheet_is_mapped_previewed_and_applied(server, admin, folder, faces):
     admin.inspect("import-columns")
     admin.tick("Active (3 rows)")
     admin.choose("01/02/2030 means", "1 February")
+    admin.choose("Read Name as", "Who has left")  # The server would go on reading this column.
+    admin.shows("tick who keeps access")
+    expect(admin.button("Preview")).to_be_disabled()
+    admin.choose("Read Name as", "Name")
     admin.press("Preview")
 
     expect(admin.rows("People who gain access")).to_contain_text([MARKUP, FORMULA, "Cleaner 4"])
     expect(admin.rows("People who lose access")).to_contain_text(["Leaver 9"])
     expect(admin.rows("People who are skipped")).to_contain_text(["003"])
     expect(admin.rows("Problems")).to_contain_text(["photos/absent.jpg"])
+    admin.shows("hr/photos/001.jpg")
     admin.inspect("import-preview")
     assert states(server) == {"009": "NO_PHOTO"}
 
@@ -91,6 +96,50 @@ def test_a_short_list_locks_nobody_out_until_that_is_agreed(server, admin, folde
     admin.shows("The import is done")
     newcomers = dict.fromkeys(("001", "002", "003"), "ACTIVE")
     assert states(server) == newcomers | {f"s{n}": "EXPIRED" for n in range(20)}
+
+
+def test_a_second_pass_expires_nobody_whom_the_first_held_back(server, admin, folder, faces):
+    ids = ["001", *(f"s{number}" for number in range(19))]
+    list(server.admin.ImportPeople(entries=[{"person_id": each} for each in ids]))
+    server.admin.Enroll(person_id="001", image=faces[1][1])
+    # One change waits for its photo. Four leave by their rows, and four more are missing.
+    rows = ["id,photo,cards,valid_until", "001,photos/001.jpg,0017,"]
+    rows += [f"{each},,,2020-01-01" for each in ids[1:5]] + [f"{each},,," for each in ids[9:]]
+    (folder / "staff.csv").write_text("\n".join(rows) + "\n")
+    admin.go("Import")
+    admin.give_files("Choose a folder", folder)
+    admin.tick("This is the whole list")
+    admin.press("Continue")
+    admin.press("Preview")
+    admin.shows("4 lose access")
+    admin.press("Apply these changes")
+    admin.shows("The import is unfinished")
+    assert len(admin.calls("ImportPeople")) == 3
+    assert [each for each, state in states(server).items() if state == "EXPIRED"] == ids[1:5]
+    assert server.admin.GetPerson(person_id="001").person.cards == ["0017"]
+
+
+def test_an_import_outlasts_an_idle_sign_out(server, new_console, folder):
+    console = new_console()
+    console.page.clock.install()
+    console.sign_in(server.admin.token).go("Import")
+    console.give_files("Choose a folder", folder / "photos")
+    console.press("Continue")
+    console.shows("3 gain access")
+    held = []
+    console.page.route("**/ImportPeople", lambda route: held.append(route))
+    console.press("Apply these changes")
+    console.activate(console.page.get_by_role("button", name="Sign out"))
+    console.shows("An import is under way")
+    console.confirm("Cancel")
+    console.page.clock.fast_forward("15:01")
+    console.shows("The import goes on")
+    held[0].continue_()
+    console.type("Your token", server.admin.token)
+    console.press("Sign in")
+    console.go("Import")
+    console.shows("The import is done", "3 gained access")
+    assert set(states(server).values()) == {"ACTIVE"}
 
 
 def test_an_import_that_is_cut_off_says_so(admin, folder):

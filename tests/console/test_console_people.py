@@ -80,6 +80,36 @@ def test_a_visitor_who_comes_back_needs_no_new_photo(server, new_console, faces)
     assert server.admin.Identify(image=faces[0][0]).person_id == "v"
 
 
+def test_one_click_revives_no_further_label(server, admin):
+    ended = {"valid_until": {"seconds": 1_700_000_000}}
+    for name, more in (("Visitor 1", {}), ("Visitor 2", {"lab": "yes"})):
+        labels = {"visitor": "yes", **more}
+        server.admin.CreatePerson(person={"person_id": name, "labels": labels, **ended})
+    admin.go("Add a visitor")
+    admin.type("Visitor's name", "visitor")
+    expect(admin.front.get_by_role("listitem")).to_contain_text(["Admit again", "Access ended"])
+    admin.follow("Visitor 2")
+    admin.shows("Details")
+    expect(admin.button("Admit again")).to_have_count(0)
+
+
+def test_a_zone_with_a_wrong_name_does_not_move_the_last_day(server, new_console):
+    def misname(route):
+        route.fulfill(json=route.fetch().json() | {"timeZone": "Etc/UTC"})
+
+    console = new_console()
+    console.page.route("**/GetServerInfo", misname)
+    console.sign_in(server.admin.token).go("People")
+    console.follow("Add a person")
+    console.type("ID", "007")
+    info = server.admin.GetServerInfo()
+    console.type("First day", local(info.day_start_time)[:10])
+    console.press("Add person")
+    console.shows("Needs a photo")
+    console.page.unroute_all(behavior="wait")
+    assert server.admin.GetPerson(person_id="007").person.valid_from == info.day_start_time
+
+
 def test_a_member_is_added_from_a_file_edited_found_and_exported(server, admin, faces):
     admin.go("People")
     admin.inspect("people-empty")
@@ -97,10 +127,12 @@ def test_a_member_is_added_from_a_file_edited_found_and_exported(server, admin, 
     room = {"name": "room.png", "mimeType": "image/png", "buffer": empty_room()}
     admin.give_files("Choose a photo file", room)
     admin.shows("No face was found")
+    admin.press("Add person")
+    admin.shows("There is no face in the picture", "added without a photo")
     admin.give_files("Choose a photo file", faces[1][0])
     admin.shows("Good picture")
     admin.inspect("new-person")
-    admin.press("Add person")
+    admin.press("Add the photo")
     admin.shows("The end of 2 Nov 2081")
 
     def stored():
@@ -200,9 +232,18 @@ def test_the_desk_helps_a_refused_member(server, new_console, faces):
     helper.shows("does not look like")
     helper.type("Their card number, name or ID", "0017")
     helper.shows("Night guard")
+    expect(helper.button("Add the picture to Night guard")).to_be_disabled()
+    helper.tick("I have seen proof")
     helper.inspect("help")
     helper.press("Add the picture to Night guard")
     helper.shows("The picture was added to Night guard")
     expect(helper.front.get_by_role("img")).to_have_count(0)
     assert viewings() == ["security"]
     assert door.Identify(image=faces[0][1]).person_id == "007"
+
+    # Without the server, nobody can tell whether a picture is still held.
+    door.Identify(image=faces[2][0])
+    helper.activate(helper.front.get_by_role("button", name="View the picture"))
+    expect(helper.front.get_by_role("img")).to_have_count(1)
+    helper.page.route("**/ListRefusedFrames", lambda route: route.abort())
+    expect(helper.front.get_by_role("img")).to_have_count(0)

@@ -65,6 +65,7 @@ def test_signing_in_and_out(server, new_console):
         console.shows(answer)
     console.give_files("Use a token file", server.token_file)
     open_a_person(server, console)
+    assert "staff-007" not in console.page.url
     console.page.reload()
     console.shows("Night guard")
     assert console.page.evaluate("localStorage.length") == 0

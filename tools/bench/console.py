@@ -29,7 +29,6 @@ PAGES = {
     "A door": ("doors/door-007", "What happened"),
     "Add a visitor": ("visitor", "Good picture"),
     "People": ("people", "Access until"),
-    "A person": ("people/default/000042", "What happened"),
     "Help a member": ("help", "Recent refusals"),
     "Import": ("import", "Choose files"),
     "Audit, 7 days": ("audit", "By door"),
@@ -79,6 +78,11 @@ def time_changes(page: Page) -> Iterator[Figure]:
         page.get_by_label("When").select_option(label="The last 30 days")
         page.wait_for_function(READY, arg="By door")
 
+    def person() -> None:
+        page.get_by_role("link", name="Employé 000042").click()
+        page.wait_for_function(READY, arg="What happened")
+
+    yield timed("A person who is often refused", lambda: afresh("Audit, 7 days"), person)
     yield timed("Doors, with loading the console", lambda: afresh("Doors"), reload)
     yield timed("A search for the last person", lambda: afresh("People"), search)
     yield timed("Audit, 30 days", lambda: afresh("Audit, 7 days"), month)
@@ -104,6 +108,9 @@ def time_visitor(page: Page, server: Server) -> Figure:
 
 def time_console(folder: Path) -> Iterator[Figure]:
     with serving(folder, http=True) as server, sync_playwright() as playwright:
+        # A site that was made some minutes ago finds the clock ahead of its store.
+        if server.admin.get_server_info().clock_suspect:
+            server.admin.confirm_clock()
         browser = launch(playwright, photo_set("webcam")[0][0], folder.parent)
         # The console's policy forbids the eval() by which Playwright waits for a function.
         page = browser.new_page(permissions=["camera"], bypass_csp=True)

@@ -1,5 +1,5 @@
 import type { AuditEvent } from "lintel-api";
-import { link } from "../session/route";
+import { personLink } from "../people/address";
 import { useSession } from "../session/session";
 import { Badge, Table } from "../ui/layout";
 import { whyRefused } from "../words/decisions";
@@ -39,7 +39,7 @@ export function EventTable({ events, about }: { events: AuditEvent[]; about?: st
 /** A near miss and a card are not proof of who stood there, so neither is shown as plain fact. */
 export function EventPerson({ event }: { event: AuditEvent }) {
   const linked = (personId: string, name: string) => (
-    <a className="name" href={link("people", event.galleryId, personId)}>
+    <a className="name" href={personLink(event.galleryId, personId)}>
       <bdi>{name}</bdi>
     </a>
   );

@@ -2,8 +2,8 @@
 import type { DecisionCounts, DoorCounts, HourCounts, RefusedPerson } from "lintel-api";
 import { hasReason } from "../api/errors";
 import { useRpc } from "../api/hooks";
+import { personLink } from "../people/address";
 import { addDays, DAY_MS, describeDayBriefly, toMs } from "../session/clock";
-import { link } from "../session/route";
 import { useSession } from "../session/session";
 import { Badge, Card, Figure, Table } from "../ui/layout";
 import { Empty, Loaded, Notice } from "../ui/notices";
@@ -13,7 +13,7 @@ import { daysOf, type Query, rangeOf } from "./filter";
 import { Bar, ColumnPlot, type Tally } from "./plots";
 
 const MAX_DAYS = 91;
-const DOORS_SHOWN = 25;
+const DOORS_SHOWN = 10;
 
 type ShowRefusals = (changes: Partial<Query>) => void;
 
@@ -217,7 +217,7 @@ function OftenRefused({ people }: { people: RefusedPerson[] }) {
             {people.map((person) => (
               <tr key={`${person.galleryId}/${person.personId}`}>
                 <th scope="row">
-                  <a href={link("people", person.galleryId, person.personId)}>
+                  <a href={personLink(person.galleryId, person.personId)}>
                     <bdi>{nameOf(person)}</bdi>
                   </a>
                 </th>

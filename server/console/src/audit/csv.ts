@@ -50,10 +50,18 @@ const COLUMNS: Record<
 function cell(value: string | number | undefined) {
   if (typeof value === "number") return value.toFixed(3);
   if (!value) return "";
-  const text = value.replace(/\p{Cc}/gu, " ");
-  // Spreadsheets pass over leading blanks, and some read a wide sign as the plain one.
-  const isFormula = /^[\s\p{Cf}\p{M}]*[=+\-@]/u.test(text.normalize("NFKD"));
-  return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
+  // Where the separator is a semicolon, Excel begins a new cell there, whatever the quotes.
+  const text = value
+    .replace(/\p{Cc}/gu, " ")
+    .split(";")
+    .map((part) => (isFormula(part) ? `'${part}` : part))
+    .join(";");
+  return `"${text.replaceAll('"', '""')}"`;
+}
+
+/** Spreadsheets pass over leading blanks and quotes, and some read a wide sign as the plain one. */
+function isFormula(text: string) {
+  return /^[\s"\p{Cf}\p{M}]*[=+\-@]/u.test(text.normalize("NFKD"));
 }
 
 export async function saveCsv(

@@ -11,10 +11,10 @@ const TOP = 10;
 const HEIGHT = 150;
 const MAX_LABELS = 7;
 
-/** The least of 2, 4, 6, 10, 20… that is at least `value`, so that its half is whole too. */
+/** A round number that is at least `value`, and whose half is whole too. */
 function roundUp(value: number) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return power * ([2, 4, 6, 10].find((step) => step * power >= value) ?? 10);
+  const step = 2 * 10 ** Math.floor(Math.log10(Math.max(value / 2, 1)));
+  return step * Math.max(1, Math.ceil(value / step));
 }
 
 export function ColumnPlot(props: {

@@ -1,7 +1,7 @@
 import type { IdentifyResponse } from "lintel-api";
 import { useState } from "react";
 import { useAction } from "../api/hooks";
-import { link } from "../session/route";
+import { personLink } from "../people/address";
 import { useSession } from "../session/session";
 import { Button, FileButton } from "../ui/form";
 import { Icon } from "../ui/Icon";
@@ -75,11 +75,7 @@ function Answer({ answer }: { answer: IdentifyResponse }) {
         facts={{
           Person:
             admitted &&
-            (can.readPeople ? (
-              <a href={link("people", galleryId, answer.personId)}>{name}</a>
-            ) : (
-              name
-            )),
+            (can.readPeople ? <a href={personLink(galleryId, answer.personId)}>{name}</a> : name),
           "The door says": answer.prompt,
           "What to do": answer.remedy,
           Liveness: LIVENESS[answer.liveness],

@@ -109,20 +109,23 @@ function DoorList({ doors }: { doors: Door[] }) {
         <TextField label="Find a door" type="search" value={query} onChange={setQuery} />
       )}
       <ul className="rows" aria-label="Doors">
-        {found.slice(0, DOORS_SHOWN).map((door) => (
-          <li key={door.name}>
-            <div>
-              <a className="name" href={link("doors", door.name)}>
-                {door.name}
-              </a>
-              <span className="sub">
-                {door.rules && `${describeAllowed(door.rules)} · ${describeHours(door.rules)}`}
-              </span>
-              <span className="sub">{describeContact(door, clock)}</span>
-            </div>
-            <Badge {...DOOR_STATES[door.state]} />
-          </li>
-        ))}
+        {found
+          .sort((a, b) => Number(b.rules?.lockdown) - Number(a.rules?.lockdown))
+          .slice(0, DOORS_SHOWN)
+          .map((door) => (
+            <li key={door.name}>
+              <div>
+                <a className="name" href={link("doors", door.name)}>
+                  {door.name}
+                </a>
+                <span className="sub">
+                  {door.rules && `${describeAllowed(door.rules)} · ${describeHours(door.rules)}`}
+                </span>
+                <span className="sub">{describeContact(door, clock)}</span>
+              </div>
+              <Badge {...DOOR_STATES[door.state]} />
+            </li>
+          ))}
       </ul>
       {found.length > DOORS_SHOWN && (
         <p className="hint">

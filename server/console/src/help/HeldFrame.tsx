@@ -3,10 +3,10 @@ import { useEffect, useMemo, useRef, useState } from "react";
 import { fromBase64 } from "../api/bytes";
 import { useAction, useRpc, useSettled } from "../api/hooks";
 import { FaceBox } from "../camera/Viewfinder";
-import { link } from "../session/route";
+import { personLink } from "../people/address";
 import { useSession } from "../session/session";
 import { useBlobUrl } from "../ui/files";
-import { Button, TextField } from "../ui/form";
+import { Button, Checkbox, TextField } from "../ui/form";
 import { Badge, Card } from "../ui/layout";
 import { Loaded, Notice, Problem } from "../ui/notices";
 import { whyRefused } from "../words/decisions";
@@ -49,7 +49,7 @@ export function HeldFrame({ picture, ...props }: Props & { picture: GetRefusedFr
           {frame.decision === "DECISION_NOT_PERMITTED" ? (
             <>
               The door knew{" "}
-              <a href={link("people", galleryId, frame.personId)}>
+              <a href={personLink(galleryId, frame.personId)}>
                 <bdi>{nameOf(frame)}</bdi>
               </a>
               , so another picture would not help.
@@ -104,24 +104,12 @@ function FindMember({ frame, onEnrolled }: Props) {
             <>
               <ul className="rows" aria-label="Members">
                 {people.map((person) => (
-                  <li key={person.personId}>
-                    <div>
-                      <bdi className="name">{nameOf(person)}</bdi>{" "}
-                      <Badge {...PERSON_STATES[person.state]} />
-                      <span className="sub">
-                        ID <bdi>{person.personId}</bdi> ·{" "}
-                        {person.cards.length ? `Card ${person.cards.join(", ")}` : "No card"}
-                      </span>
-                    </div>
-                    <Button
-                      look="primary"
-                      unavailable={busy}
-                      label={`Add the picture to ${nameOf(person)}`}
-                      onClick={() => enrol(person)}
-                    >
-                      Add the picture
-                    </Button>
-                  </li>
+                  <Member
+                    key={person.personId}
+                    person={person}
+                    busy={busy}
+                    enrol={() => enrol(person)}
+                  />
                 ))}
               </ul>
               {people.length === 0 && (
@@ -135,5 +123,40 @@ function FindMember({ frame, onEnrolled }: Props) {
         </Loaded>
       )}
     </>
+  );
+}
+
+function Member({ person, busy, enrol }: { person: Person; busy: boolean; enrol: () => void }) {
+  const [proven, setProven] = useState(false);
+  const unchecked = person.photos.length === 0;
+  return (
+    <li>
+      <div className="stack tight">
+        <p>
+          <bdi className="name">{nameOf(person)}</bdi> <Badge {...PERSON_STATES[person.state]} />
+          <span className="sub">
+            ID <bdi>{person.personId}</bdi> ·{" "}
+            {person.cards.length ? `Card ${person.cards.join(", ")}` : "No card"}
+          </span>
+        </p>
+        {unchecked && (
+          <Checkbox
+            checked={proven}
+            onChange={setProven}
+            hint="They have no photo yet, so Lintel cannot tell if this is somebody else's face."
+          >
+            I have seen proof of who they are
+          </Checkbox>
+        )}
+      </div>
+      <Button
+        look="primary"
+        unavailable={busy || (unchecked && !proven)}
+        label={`Add the picture to ${nameOf(person)}`}
+        onClick={enrol}
+      >
+        Add the picture
+      </Button>
+    </li>
   );
 }

@@ -32,8 +32,9 @@ export function HelpPage() {
     held.reload();
   }
 
-  // The picture leaves the screen when the server lets go of it.
-  const stillHeld = held.value?.frames.some(({ eventId }) => eventId === viewed?.frame?.eventId);
+  // The picture leaves the screen when the server lets go of it, or cannot say that it has not.
+  const stillHeld =
+    !held.error && held.value?.frames.some(({ eventId }) => eventId === viewed?.frame?.eventId);
 
   return (
     <Page
@@ -98,7 +99,8 @@ export function HelpPage() {
               <li>Ask when and where they were refused, and view that picture.</li>
               <li>Check their card, and that they are the person in the picture.</li>
               <li>
-                Add the picture to them. Lintel refuses it if the face is plainly somebody else's.
+                Add the picture to them. If they have a photo already, Lintel refuses a face that is
+                plainly somebody else's.
               </li>
             </ol>
             <p className="hint">Each picture that you view is recorded in the audit log.</p>

@@ -6,7 +6,14 @@ import { Card, Table } from "../ui/layout";
 import { Notice, Problem, Waiting } from "../ui/notices";
 import { count, keysOf } from "../words/text";
 import type { Files } from "./files";
-import { type ColumnUse, labelKeyOf, type SheetChoices, sheetRequest, usageOf } from "./sheet";
+import {
+  type ColumnUse,
+  emptyFilter,
+  labelKeyOf,
+  type SheetChoices,
+  sheetRequest,
+  usageOf,
+} from "./sheet";
 
 const FIELDS: Record<SheetField, string> = {
   SHEET_FIELD_UNSPECIFIED: "Choose…",
@@ -60,6 +67,7 @@ export function ColumnsStep({
   const shown = useRef<SheetLayout>();
   shown.current = read.value ?? shown.current;
   const layout = shown.current;
+  const unticked = emptyFilter(choices);
 
   return (
     <Card title="What does each column hold?" focus>
@@ -74,10 +82,14 @@ export function ColumnsStep({
         </Table>
       )}
       <Problem error={read.error} retry={read.reload} />
-      {layout && !read.error && <Verdict layout={layout} />}
+      {layout && !read.error && <Verdict layout={layout} unticked={unticked} />}
       <div className="row end">
         <Button onClick={back}>Back</Button>
-        <Button look="primary" unavailable={!read.value || !!read.value.problem} onClick={next}>
+        <Button
+          look="primary"
+          unavailable={!read.value || !!read.value.problem || unticked !== undefined}
+          onClick={next}
+        >
           Preview
         </Button>
       </div>
@@ -85,7 +97,9 @@ export function ColumnsStep({
   );
 }
 
-function Verdict({ layout }: { layout: SheetLayout }) {
+function Verdict({ layout, unticked }: { layout: SheetLayout; unticked?: string }) {
+  if (unticked !== undefined)
+    return <Notice tone="warn">Under “{unticked}”, tick who keeps access.</Notice>;
   if (layout.problem) return <Notice tone="warn">{layout.problem.message}</Notice>;
   const missing = layout.missingPhotoCount;
   return missing ? (

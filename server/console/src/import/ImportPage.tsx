@@ -6,7 +6,7 @@ import { ApplyStep } from "./ApplyStep";
 import { ColumnsStep } from "./ColumnsStep";
 import { FilesStep } from "./FilesStep";
 import { type Files, insideTopFolder } from "./files";
-import { forgetImportJob, ImportJob, importJobOf } from "./job";
+import { dropImportJob, ImportJob, importJobOf } from "./job";
 import { PreviewStep } from "./PreviewStep";
 import type { Settings } from "./run";
 import { choicesFor } from "./sheet";
@@ -14,8 +14,8 @@ import { choicesFor } from "./sheet";
 const STEPS = ["Files", "Columns", "Preview", "Apply"] as const;
 
 export function ImportPage() {
-  const { api, galleryId } = useSession();
-  const [job, setJob] = useState(importJobOf(api));
+  const { api, token, galleryId } = useSession();
+  const [job, setJob] = useState(importJobOf(token));
   const [chosenStep, setStep] = useState<(typeof STEPS)[number]>("Files");
   const [files, setFiles] = useState<Files>(new Map());
   const [choices, setChoices] = useState(choicesFor(""));
@@ -24,7 +24,7 @@ export function ImportPage() {
   const given = () => (choices.sheetName ? files : insideTopFolder(files));
 
   function startAgain() {
-    forgetImportJob(api);
+    dropImportJob(token);
     setJob(undefined);
     setFiles(new Map());
     setChoices(choicesFor(""));
@@ -74,7 +74,7 @@ export function ImportPage() {
           files={given}
           {...{ choices, settings }}
           back={() => setStep(choices.sheetName ? "Columns" : "Files")}
-          apply={(roster, agreed) => setJob(new ImportJob(api, roster, agreed))}
+          apply={(roster, agreed) => setJob(new ImportJob({ api, token }, roster, agreed))}
         />
       )}
       {job && <ApplyStep job={job} startAgain={startAgain} />}

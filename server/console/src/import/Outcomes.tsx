@@ -130,7 +130,13 @@ function sortOut(roster: Roster, report: Report) {
   return { groups, failures };
 }
 
-function PersonCells({ outcome, roster, report, galleryId }: Props & { outcome: ImportOutcome }) {
+function PersonCells({
+  outcome,
+  roster,
+  report,
+  galleryId,
+  isPreview,
+}: Props & { outcome: ImportOutcome }) {
   const { clock } = useSession();
   const { personId, effect, changes } = outcome;
   const listedName = roster.people.get(personId)?.entry?.displayName;
@@ -141,10 +147,15 @@ function PersonCells({ outcome, roster, report, galleryId }: Props & { outcome: 
   );
   const name = listedName || enrolled.value?.person?.displayName;
   const photos = report.photosAdded.get(personId) ?? 0;
+  // A cell may have been matched to a file in another folder, so the preview says which.
+  const files = outcome.photosWanted.map(
+    (index) => roster.people.get(personId)?.photos[index]?.fileName,
+  );
+  const newPhotos = count(photos, "new photo") + (isPreview ? `: ${files.join(", ")}` : "");
   const isNew = effect === "IMPORT_EFFECT_ADDED";
   const details = [
     EFFECTS[effect].text,
-    photos ? count(photos, "new photo") : isNew && "No photo, so no door knows them yet",
+    photos ? newPhotos : isNew && "No photo, so no door knows them yet",
     effect !== "IMPORT_EFFECT_EXPIRED" &&
       describeChanges(
         changes.filter(({ field }) => !(isNew && field === "display_name")),
@@ -157,7 +168,9 @@ function PersonCells({ outcome, roster, report, galleryId }: Props & { outcome: 
         <bdi className="name">{name || personId}</bdi>
         {name && <bdi className="sub">{personId}</bdi>}
       </td>
-      <td>{details.filter(Boolean).join(" · ")}</td>
+      <td>
+        <bdi>{details.filter(Boolean).join(" · ")}</bdi>
+      </td>
     </>
   );
 }

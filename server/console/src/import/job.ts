@@ -1,11 +1,18 @@
-// An import that is being applied. It belongs to the sign-in, so that it outlasts its page.
+// An import that is being applied. It belongs to the token, so that it outlasts its page and an
+// idle sign-out.
+import type { Token } from "lintel-api";
 import type { Api } from "../api/client";
 import { apply, emptyReport, type Progress, type Roster, type Settings } from "./run";
 
-const jobs = new WeakMap<Api, ImportJob>();
+const jobs = new Map<string, ImportJob>();
+const keyOf = ({ name, createTime }: Token) => `${name} ${createTime}`;
 
-export const importJobOf = (api: Api) => jobs.get(api);
-export const forgetImportJob = (api: Api) => jobs.delete(api);
+export const importJobOf = (token: Token) => jobs.get(keyOf(token));
+
+export function dropImportJob(token: Token) {
+  importJobOf(token)?.stop();
+  jobs.delete(keyOf(token));
+}
 
 export class ImportJob {
   readonly report = emptyReport();
@@ -17,7 +24,7 @@ export class ImportJob {
   private readonly abort = new AbortController();
 
   constructor(
-    api: Api,
+    { api, token }: { api: Api; token: Token },
     readonly roster: Roster,
     readonly settings: Settings,
   ) {
@@ -39,7 +46,7 @@ export class ImportJob {
         this.running = false;
         removeEventListener("beforeunload", warn);
       });
-    jobs.set(api, this);
+    jobs.set(keyOf(token), this);
   }
 
   stop() {

@@ -128,15 +128,17 @@ export async function apply(context: Context, roster: Roster, settings: Settings
   });
 
   // Some changes wait until a photo has shown that the id is still the same person's.
-  if (
-    wanting.some(
-      ({ personId, problem }) =>
-        problem?.reason === "PHOTO_PENDING" && report.photosAdded.has(personId),
-    )
-  ) {
-    context.onProgress({ step: "Saving what waited for a photo" });
-    await sendList(context, roster, settings, report);
-  }
+  const waiting = wanting.filter(
+    ({ personId, problem }) =>
+      problem?.reason === "PHOTO_PENDING" && report.photosAdded.has(personId),
+  );
+  if (waiting.length === 0) return;
+  context.onProgress({ step: "Saving what waited for a photo" });
+  if (!report.problem) return sendList(context, roster, settings, report);
+  // Fewer leavers remain now, so the whole list could expire those whom the first pass held back.
+  const ids = new Set(waiting.map(({ personId }) => personId));
+  const people = new Map([...roster.people].filter(([id]) => ids.has(id)));
+  await sendList(context, { ...roster, people }, { ...settings, sync: false }, report);
 }
 
 /** What an earlier pass did stands, and what it left undone is as this pass says. */
@@ -146,7 +148,9 @@ async function sendList(
   settings: Sent<ImportPeopleRequest>,
   report: Report,
 ) {
-  for (const outcome of report.outcomes.values()) outcome.problem = undefined;
+  for (const [id, outcome] of report.outcomes) {
+    if (roster.people.has(id)) outcome.problem = undefined;
+  }
   const entries = [...roster.people.values()].flatMap(({ entry }) => entry ?? []);
   for await (const { outcomes, summary } of api.stream(
     "ImportPeople",
@@ -165,7 +169,7 @@ async function sendList(
         effect: stands ? earlier.effect : latest.effect,
       });
     }
-    if (summary) report.problem = summary.problem;
+    report.problem ??= summary?.problem;
   }
 }
 

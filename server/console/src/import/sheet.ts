@@ -29,6 +29,11 @@ export function usageOf(column: SheetColumn, { uses }: SheetChoices): ColumnUse 
   return uses.find(([header]) => header === column.header)?.[1] ?? { kind: column.field };
 }
 
+/** The header of a filter that has nothing ticked yet. It cannot be sent, so the import must wait. */
+export function emptyFilter({ uses }: SheetChoices) {
+  return uses.find(([, use]) => use.kind === "filter" && use.current.length === 0)?.[0];
+}
+
 export const labelKeyOf = (header: string) => header.trim().toLowerCase().replace(/\s+/g, "-");
 
 export async function sheetRequest(
@@ -59,7 +64,7 @@ export async function sheetRequest(
             },
       ),
       ignoredColumns: uses.flatMap(([header, { kind }]) => (kind === "ignore" ? header : [])),
-      // A filter with nothing ticked leaves its column unread, which holds up the import.
+
       filters: uses.flatMap(([header, use]) =>
         use.kind === "filter" && use.current.length ? { header, anyOf: use.current } : [],
       ),

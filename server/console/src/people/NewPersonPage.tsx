@@ -3,11 +3,11 @@ import { hasReason } from "../api/errors";
 import { useAction } from "../api/hooks";
 import { PhotoField } from "../camera/PhotoField";
 import { encodePhoto, usePhoto } from "../camera/usePhoto";
-import { go } from "../session/route";
 import { useSession } from "../session/session";
 import { Checkbox, Form, Submit, TextField } from "../ui/form";
 import { Card, Page } from "../ui/layout";
-import { Problem } from "../ui/notices";
+import { Notice, Problem } from "../ui/notices";
+import { personLink } from "./address";
 import { DetailsFields, NO_DETAILS, personFrom } from "./DetailsFields";
 
 export function NewPersonPage() {
@@ -15,33 +15,29 @@ export function NewPersonPage() {
   const [id, setId] = useState("");
   const [details, setDetails] = useState(NO_DETAILS);
   const [allowLookalike, setAllowLookalike] = useState(false);
+  // The revision that added them. If their photo is then refused, only that is tried again.
+  const [addedAt, setAddedAt] = useState<string>();
   const photo = usePhoto(galleryId, false);
   const { busy, error, run } = useAction();
 
+  // Two calls, since Enroll alone would take a known id as a further photo of that person.
   async function add() {
     const person = personFrom(id.trim(), details, clock);
-    // Enroll would take a known id as a further photo, and replace that person's details.
-    const holder = await api
-      .call("GetPerson", { galleryId, personId: person.personId })
-      .catch((failure) => {
-        if (!hasReason(failure, "PERSON_NOT_FOUND")) throw failure;
-      });
-    if (holder)
-      throw new Error(
-        "Somebody already has this ID. Find them under People, or choose another ID.",
-      );
-    if (photo.source) {
+    const { personId } = person;
+    const image = photo.source && (await encodePhoto(await photo.take()));
+    const expectedRevision =
+      addedAt ?? (await api.write("CreatePerson", { galleryId, person })).revision;
+    setAddedAt(expectedRevision);
+    if (image !== undefined)
       await api.write("Enroll", {
         galleryId,
-        ...person,
+        personId,
+        image,
         allowLookalike,
-        image: await encodePhoto(await photo.take()),
+        mustExist: true,
+        expectedRevision,
       });
-    } else {
-      await api.write("CreatePerson", { galleryId, person });
-    }
-
-    go("people", galleryId, person.personId);
+    location.hash = personLink(galleryId, personId);
   }
 
   return (
@@ -55,16 +51,24 @@ export function NewPersonPage() {
           <PhotoField photo={photo} />
         </Card>
         <Card>
-          <TextField
-            label="ID"
-            hint="Such as their staff number. It cannot be changed later."
-            required
-            autoFocus
-            value={id}
-            onChange={setId}
-          />
-          <DetailsFields details={details} onChange={setDetails} />
+          <fieldset className="stack" aria-label="Details" disabled={addedAt !== undefined}>
+            <TextField
+              label="ID"
+              hint="Such as their staff number. It cannot be changed later."
+              required
+              autoFocus
+              value={id}
+              onChange={setId}
+            />
+            <DetailsFields details={details} onChange={setDetails} />
+          </fieldset>
           <Problem error={error} />
+          {addedAt && error !== undefined && (
+            <Notice tone="info">
+              They have been added without a photo. Try another, or{" "}
+              <a href={personLink(galleryId, id.trim())}>open their page</a>.
+            </Notice>
+          )}
           {(allowLookalike || hasReason(error, "FACE_ALREADY_ENROLLED")) && (
             <Checkbox
               checked={allowLookalike}
@@ -75,7 +79,11 @@ export function NewPersonPage() {
             </Checkbox>
           )}
           <Submit busy={busy}>
-            {photo.source === "camera" ? "Take photo and add person" : "Add person"}
+            {addedAt && !busy
+              ? "Add the photo"
+              : photo.source === "camera"
+                ? "Take photo and add person"
+                : "Add person"}
           </Submit>
         </Card>
       </Form>

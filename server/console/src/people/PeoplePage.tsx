@@ -9,6 +9,7 @@ import { Badge, Card, Labels, Page, Pager, Table } from "../ui/layout";
 import { Empty, Loaded } from "../ui/notices";
 import { PERSON_STATES } from "../words/states";
 import { capital, countPeople, keysOf, nameOf } from "../words/text";
+import { personLink } from "./address";
 
 type Show = PersonState | "lacking upgrade";
 
@@ -95,7 +96,7 @@ function PeopleTable({ people }: { people: Person[] }) {
         <tr key={person.personId}>
           <td className="person-cell">
             {" "}
-            <a className="name" href={link("people", galleryId, person.personId)}>
+            <a className="name" href={personLink(galleryId, person.personId)}>
               <bdi>{nameOf(person)}</bdi>
             </a>
             {person.displayName && <bdi className="sub">{person.personId}</bdi>}

@@ -10,7 +10,7 @@ import { PERSON_STATES } from "../words/states";
 import { capital, nameOf } from "../words/text";
 import { exportPerson } from "./exportPerson";
 import { AddPhoto, AdmitAgain, Edit, Erase, RemovePhoto, Resume, Suspend } from "./personDialogs";
-import { isVisitor } from "./visits";
+import { mayBeAdmittedAgain } from "./visits";
 
 const DIALOGS = { AddPhoto, AdmitAgain, Edit, Erase, Resume, Suspend };
 type Open = (dialog: keyof typeof DIALOGS | Photo) => void;
@@ -82,7 +82,7 @@ export function PersonPage({ galleryId, personId }: { galleryId: string; personI
           )}
         </Notice>
       )}
-      {person.state === "PERSON_STATE_EXPIRED" && canChange && isVisitor(session, person) && (
+      {mayBeAdmittedAgain(session, person) && (
         <Notice
           tone="info"
           action={<Button onClick={() => open("AdmitAgain")}>Admit again</Button>}

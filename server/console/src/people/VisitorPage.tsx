@@ -7,14 +7,21 @@ import { useAction, useRpc, useSettled } from "../api/hooks";
 import { PhotoField, Still } from "../camera/PhotoField";
 import { encodePhoto, usePhoto } from "../camera/usePhoto";
 import { addDays } from "../session/clock";
-import { link } from "../session/route";
 import { useSession } from "../session/session";
 import { Button, Choice, Form, Submit, TextField } from "../ui/form";
 import { Badge, Card, Page } from "../ui/layout";
 import { Notice, Problem } from "../ui/notices";
 import { PERSON_STATES } from "../words/states";
 import { nameOf } from "../words/text";
-import { admitAgain, endOfStay, latestEnd, type Stay, VISITOR_LABELS } from "./visits";
+import { personLink } from "./address";
+import {
+  admitAgain,
+  endOfStay,
+  latestEnd,
+  mayBeAdmittedAgain,
+  type Stay,
+  VISITOR_LABELS,
+} from "./visits";
 
 interface Admitted {
   personId: string;
@@ -145,7 +152,8 @@ function VisitorForm({ onAdmitted }: { onAdmitted: (admitted: Admitted) => void 
 
 /** A face can be enrolled only once, so somebody who comes back gets new dates instead. */
 function EarlierVisitors({ name, readmit }: { name: string; readmit: (person: Person) => void }) {
-  const { can, clock, galleryId } = useSession();
+  const session = useSession();
+  const { can, clock, galleryId } = session;
   const query = useSettled(name.trim());
   const labels = can.enrolAnybody ? VISITOR_LABELS : {};
   const found = useRpc(
@@ -160,14 +168,14 @@ function EarlierVisitors({ name, readmit }: { name: string; readmit: (person: Pe
         {found.value.people.map((person) => (
           <li key={person.personId}>
             <div>
-              <a href={link("people", galleryId, person.personId)}>
+              <a href={personLink(galleryId, person.personId)}>
                 <bdi>{nameOf(person)}</bdi>
               </a>
               {person.validUntil && (
                 <span className="sub">Until {clock.describeEnd(person.validUntil)}</span>
               )}
             </div>
-            {person.state === "PERSON_STATE_EXPIRED" ? (
+            {mayBeAdmittedAgain(session, person) ? (
               <Button onClick={() => readmit(person)}>Admit again</Button>
             ) : (
               <Badge {...PERSON_STATES[person.state]} />
@@ -203,7 +211,7 @@ function Done({ admitted, next }: { admitted: Admitted; next: () => void }) {
           <Button look="primary" icon="plus" onClick={next}>
             Add another visitor
           </Button>
-          <a className="button" href={link("people", galleryId, admitted.personId)}>
+          <a className="button" href={personLink(galleryId, admitted.personId)}>
             Open their page
           </a>
         </div>

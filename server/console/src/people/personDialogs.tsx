@@ -10,6 +10,7 @@ import { ActionDialog } from "../ui/Dialog";
 import { Checkbox, TextField } from "../ui/form";
 import { useToast } from "../ui/Toasts";
 import { keysOf, nameOf } from "../words/text";
+import { forgetPersonLinks } from "./address";
 import { DetailsFields, detailsOf, personFrom } from "./DetailsFields";
 import { admitAgain, endOfStay } from "./visits";
 
@@ -124,8 +125,7 @@ export function Erase(props: Props) {
       toast("The person has been erased. The server is still clearing its files.");
     }
 
-    // So that "back" does not lead to their id.
-    history.replaceState(null, "", "#/");
+    forgetPersonLinks();
     go("people");
   }
   return (

@@ -2,6 +2,7 @@
 import type { Person } from "lintel-api";
 import { type Day, HOUR_MS, toTimestamp } from "../session/clock";
 import type { Session } from "../session/session";
+import { sortedLabels } from "../words/text";
 
 export const VISITOR_LABELS = { visitor: "yes" };
 
@@ -26,8 +27,14 @@ export function endOfStay(session: Session, { length, lastDay }: Stay) {
   return toTimestamp(Math.min(wished, latestEnd(session)));
 }
 
-export function isVisitor({ can }: Session, person: Person) {
-  return !can.enrolAnybody || person.labels.visitor === VISITOR_LABELS.visitor;
+/** New dates revive every label and undo an import's expiry, so one click is only for a plain visitor. */
+export function mayBeAdmittedAgain({ can, token }: Session, person: Person) {
+  const visitorLabels = can.enrolAnybody ? VISITOR_LABELS : token.confinedLabels;
+  const plain =
+    JSON.stringify(sortedLabels(person.labels)) === JSON.stringify(sortedLabels(visitorLabels));
+  return (
+    can.enrol && person.state === "PERSON_STATE_EXPIRED" && plain && person.sources.length === 0
+  );
 }
 
 export function admitAgain(

@@ -3,7 +3,8 @@ import { useCallback, useEffect, useMemo, useState } from "react";
 import { Api } from "../api/client";
 import { useLatest } from "../api/hooks";
 import { timeoutSignal } from "../api/signals";
-import { importJobOf } from "../import/job";
+import { dropImportJob, importJobOf } from "../import/job";
+import { forgetPersonLinks } from "../people/address";
 import { explain } from "../words/errors";
 import { forgetSecret, IDLE_MINUTES, keepSecret, keptSecret, useIdleWarning } from "./idle";
 import { Shell } from "./Shell";
@@ -26,7 +27,8 @@ export function App() {
 
   const signOut = useCallback((why: string) => {
     forgetSecret();
-    // The address may name a person.
+    forgetPersonLinks();
+    // The next person begins at their own first page.
     history.replaceState(null, "", "#/");
     setCurrent(undefined);
     setNotice(why);
@@ -36,7 +38,9 @@ export function App() {
     async (secret: string) => {
       const api: Api = new Api(secret, (error) => {
         api.close();
-        if (latest.current?.api === api) signOut(`You were signed out. ${explain(error)}`);
+        if (latest.current?.api !== api) return;
+        dropImportJob(latest.current.standing.token);
+        signOut(`You were signed out. ${explain(error)}`);
       });
       const standing = await readStanding(api);
       keepSecret(secret);
@@ -55,16 +59,20 @@ export function App() {
 
   if (!current) return resuming ? null : <SignIn notice={notice} signIn={signIn} />;
   const { api } = current;
+  const { token } = current.standing;
 
   function onIdle() {
-    // An import of thousands of photos outlasts the sign-in. It finishes unseen.
-    const job = importJobOf(api);
-    const note = job?.running ? " The import goes on while this tab stays open." : "";
+    // An import of thousands of photos outlasts the sign-in. The next sign-in shows its result.
+    const job = importJobOf(token);
+    const note = job?.running
+      ? " The import goes on while this tab stays open. Sign in again to see it."
+      : "";
     Promise.resolve(job?.ended).then(() => api.close());
     signOut(`You were signed out after ${IDLE_MINUTES} minutes without use.${note}`);
   }
 
   function onSignOut() {
+    dropImportJob(token);
     api.close();
     signOut("You have signed out.");
   }

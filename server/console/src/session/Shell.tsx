@@ -1,5 +1,7 @@
 // The menu, and the frame around every page.
-import { useRef } from "react";
+import { useRef, useState } from "react";
+import { importJobOf } from "../import/job";
+import { ActionDialog } from "../ui/Dialog";
 import { Button, SelectField } from "../ui/form";
 import { Guard } from "../ui/Guard";
 import { Icon } from "../ui/Icon";
@@ -22,6 +24,8 @@ export function Shell(props: {
   const [path = sections[0]?.path, ...rest] = useRoute();
   const current = sections.find((section) => section.path === path);
   const galleryIds = galleryIdsOf(session);
+  const [asking, setAsking] = useState(false);
+  const signOut = () => (importJobOf(token)?.running ? setAsking(true) : props.signOut());
   const main = useRef<HTMLElement>(null);
 
   return (
@@ -60,7 +64,7 @@ export function Shell(props: {
               <strong>{token.name}</strong>
               {describeRole(token)}
             </p>
-            <Button onClick={props.signOut}>Sign out</Button>
+            <Button onClick={signOut}>Sign out</Button>
           </div>
         </header>
         <main ref={main} tabIndex={-1} key={galleryId}>
@@ -89,6 +93,20 @@ export function Shell(props: {
                 Choose a page from the menu.
               </Empty>
             </Page>
+          )}
+          {asking && (
+            <ActionDialog
+              title="An import is under way"
+              verb="Stop it and sign out"
+              dangerous
+              action={async () => props.signOut()}
+              onClose={() => setAsking(false)}
+            >
+              <p>
+                Signing out stops it, and some people may be left without their photo until the same
+                files are imported again.
+              </p>
+            </ActionDialog>
           )}
         </main>
       </div>

@@ -32,8 +32,13 @@ export class SiteClock {
   /** A door's token gets no info, and goes by the browser's clock. */
   constructor(info?: GetServerInfoResponse) {
     this.ahead = info?.time ? toMs(info.time) - Date.now() : 0;
-    const named = info?.timeZone ? offsetsOf(info.timeZone) : undefined;
-    this.zoneName = (named && info?.timeZone) || "the server's time zone";
+    const offsets = info?.timeZone ? offsetsOf(info.timeZone) : undefined;
+    // A container that is lent the host's zone file may still have the name of another zone.
+    const named =
+      offsets && beginsDay(offsets, toMs(info?.dayStartTime ?? 0)) ? offsets : undefined;
+    this.zoneName =
+      (named && info?.timeZone.replace("Etc/UTC", "UTC").replaceAll("_", " ")) ||
+      "the server's time zone";
     this.offsetAt = named ?? offsetsFromMidnight(info?.dayStartTime);
   }
 
@@ -107,6 +112,11 @@ export class SiteClock {
   }
 }
 
+function beginsDay(offsetAt: (ms: number) => number, time: number) {
+  const day = (ms: number) => Math.floor((ms + offsetAt(ms)) / DAY_MS);
+  return day(time) > day(time - 1);
+}
+
 /** The zone's offset from UTC at any time. Undefined if the browser does not know the zone. */
 function offsetsOf(timeZone: string) {
   let zone: Intl.DateTimeFormat;
@@ -126,6 +136,6 @@ function offsetsFromMidnight(dayStart: string | undefined) {
   const browsers = (ms: number) => -new Date(ms).getTimezoneOffset() * 60_000;
   if (!dayStart) return browsers;
   const midnight = toMs(dayStart);
-  if ((midnight + browsers(midnight)) % DAY_MS === 0) return browsers;
+  if (beginsDay(browsers, midnight)) return browsers;
   return () => Math.round(midnight / DAY_MS) * DAY_MS - midnight;
 }

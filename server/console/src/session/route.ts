@@ -1,4 +1,4 @@
-// A page's address is the URL's hash, such as #/people/default/007. It never reaches the server.
+// A page's address is the URL's hash, such as #/doors/front. It never reaches the server.
 import { useSyncExternalStore } from "react";
 
 export function link(...parts: string[]) {

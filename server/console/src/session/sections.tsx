@@ -6,6 +6,7 @@ import { DoorPage } from "../doors/DoorPage";
 import { DoorsPage } from "../doors/DoorsPage";
 import { HelpPage } from "../help/HelpPage";
 import { ImportPage } from "../import/ImportPage";
+import { personAt } from "../people/address";
 import { NewPersonPage } from "../people/NewPersonPage";
 import { PeoplePage } from "../people/PeoplePage";
 import { PersonPage } from "../people/PersonPage";
@@ -44,10 +45,9 @@ export const SECTIONS: Section[] = [
     title: "People",
     icon: "people",
     allowed: (can) => can.readPeople,
-    page: ([first, personId], can) => {
-      if (first && personId) {
-        return <PersonPage key={`${first}/${personId}`} galleryId={first} personId={personId} />;
-      }
+    page: ([first], can) => {
+      const person = first && personAt(first);
+      if (person) return <PersonPage key={first} {...person} />;
       return first === "new" && can.enrolAnybody ? <NewPersonPage /> : <PeoplePage />;
     },
   },

@@ -8,6 +8,7 @@ const PLAIN: Record<string, string> = {
   TOKEN_EXISTS: "A door or a token already has this name. Choose another.",
   PERSON_CHANGED:
     "Somebody else has just changed this person, so nothing was saved. Close this, look at their details, and try again.",
+  PERSON_EXISTS: "Somebody already has this ID. Find them under People, or choose another ID.",
   PERSON_NOT_FOUND: "Nobody has this ID. They may have been erased.",
   PERSON_FORBIDDEN: "Your token reaches only visitors, and this person is not one.",
   LABEL_FORBIDDEN:
