@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes every figure under "The papers' protocols" in docs/accuracy.md. For each run it leaves a
+# Makes every figure in docs/research/papers.md. For each run it leaves a
 # table (.txt), the results (.json) and a report (.html) in build/reproduce.
 set -euo pipefail
 cd "$(dirname "$0")/../.."

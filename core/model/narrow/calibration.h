@@ -21,7 +21,7 @@ struct GalleryTraits {
 };
 
 // What the decision needs to know of one embedder. `lintel-eval calibrate` measures it, as
-// docs/decision.md explains.
+// docs/research/decision.md explains.
 struct Calibration {
   // From a manifest's "calibration", whose names are those of the fields below. A missing, unknown
   // or senseless constant is CALIBRATION_INVALID.

@@ -17,7 +17,7 @@ GalleryTraits TraitsOf(size_t people, std::span<const double> row_sum, size_t ge
 
 // LRA with generic learning for templates of a few hundred values, such as embeddings. A write
 // costs template_size^2 whatever the gallery's size, and a search is one scan of the rows.
-// docs/decision.md explains the model and its rule.
+// docs/research/decision.md explains the model and its rule.
 std::unique_ptr<Model> MakeNarrowLra(size_t template_size, const Calibration& calibration);
 
 }  // namespace lintel

@@ -22,7 +22,7 @@ absl::Status Validate(const QuadTreeOptions& options);
 // the first candidate scores below the second. Generic subjects teach LRA alone.
 //
 // The ensemble has no increments. Changes and snapshots only share templates; the first search of a
-// snapshot fits it, and others that arrive meanwhile wait. See docs/classic.md.
+// snapshot fits it, and others that arrive meanwhile wait. See docs/research/classic.md.
 std::unique_ptr<Model> MakeRandomQuadTree(const QuadTreeOptions& options);
 
 }  // namespace lintel

@@ -33,7 +33,7 @@ enum class SubspaceRecipe {
   // The paper's: min(classes, 100) principal axes, and the Euclidean distance.
   kPaper,
   // 200 axes, and the Euclidean distance between projections of unit length. With one photo a
-  // person, each axis is divided by the root of its spread. docs/accuracy.md shows the gain.
+  // person, each axis is divided by the root of its spread. docs/research/papers.md has the gain.
   kServed,
 };
 

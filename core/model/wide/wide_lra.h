@@ -21,7 +21,7 @@ inline constexpr size_t kWideMaxTemplates = 3072;
 // column of X whose target in Y is its person's indicator; each generic difference is a column with
 // a target of zero. A person's score is their response Y X+ q. Templates have unit length.
 //
-// A change costs N p + N^2 and a search N p. See docs/classic.md.
+// A change costs N p + N^2 and a search N p. See docs/research/classic.md.
 std::unique_ptr<Model> MakeWideLra(size_t template_size);
 
 }  // namespace lintel

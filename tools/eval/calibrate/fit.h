@@ -4,7 +4,7 @@
 
 #include "tools/eval/calibrate/cells.h"
 
-// From scored tries to constants. docs/decision.md gives the method in words.
+// From scored tries to constants. docs/research/decision.md gives the method in words.
 namespace lintel::eval {
 
 // The stranger rate for which the thresholds are given.
