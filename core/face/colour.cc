@@ -163,7 +163,7 @@ Daylight::Daylight(const FaceColours& colours, int highlight) : curves_(1, 256) 
       cv::Scalar(kDaylightBlue * scene[1] / scene[0], 1, kDaylightRed * scene[1] / scene[2]) *
       std::clamp(kDaylightHighlight / std::max(highlight, 1), 1.0, kMostDaylightGain);
   // A gamma lifts a face in shadow. A gain would burn out its surround, and a print's edges too.
-  const double face = AboveZero(colours.face).mul(gains).dot({0.114, 0.587, 0.299});
+  const double face = AboveZero(colours.face).mul(gains).dot(cv::Scalar(0.114, 0.587, 0.299));
   const double gamma =
       std::max(std::log(kDaylightFace / 255) / std::log(std::min(face, kDaylightFace) / 255),
                kLeastDaylightGamma);
