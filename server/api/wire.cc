@@ -14,6 +14,8 @@ namespace {
 // Of one message, not counting those within them. An empty one costs two bytes on the wire, and a
 // hundred times that in memory.
 constexpr int kMaxFields = 200'000;
+// Of all its lists, at any depth: twenty labels, cards and photos for each person of a full import.
+constexpr size_t kMaxItems = 2'100'000;
 
 // Protobuf's wire types.
 enum WireType : uint32_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
@@ -24,6 +26,29 @@ bool SkipValue(google::protobuf::io::CodedInputStream& in, uint32_t wire_type) {
   if (wire_type == kVarint) return in.ReadVarint64(&value);
   if (wire_type == kDelimited) return in.ReadVarintSizeAsInt(&size) && in.Skip(size);
   return (wire_type == kFixed64 && in.Skip(8)) || (wire_type == kFixed32 && in.Skip(4));
+}
+
+// Passes over one field, and adds up the items of every list within it. A field that its message
+// does not have is kept in a list too.
+bool SkipField(google::protobuf::io::CodedInputStream& in,
+               const google::protobuf::FieldDescriptor* field, uint32_t wire_type, size_t& items) {
+  if (field == nullptr || field->is_repeated()) ++items;
+  const google::protobuf::Descriptor* type = field != nullptr ? field->message_type() : nullptr;
+  if (type == nullptr || wire_type != kDelimited) return SkipValue(in, wire_type);
+  const auto outer = in.ReadLengthAndPushLimit();
+  while (const uint32_t tag = in.ReadTag()) {
+    if (!SkipField(in, type->FindFieldByNumber(static_cast<int>(tag >> 3)), tag & 7, items))
+      return false;
+  }
+  in.PopLimit(outer);
+  return true;
+}
+
+absl::Status NotA(const Message& request) {
+  return InvalidArgument("MALFORMED_REQUEST",
+                         fmt::format("The bytes are not a {}. Check that all text is UTF-8, and "
+                                     "that the client was built from this server's protos.",
+                                     request.GetTypeName()));
 }
 
 }  // namespace
@@ -73,24 +98,22 @@ absl::Status CheckTextFits(ByteStream& bytes, size_t size, const Message& reques
   google::protobuf::io::CodedInputStream in(&bytes);
   size_t image_bytes = 0;
   int fields = 0;
+  size_t items = 0;
   while (const uint32_t tag = in.ReadTag()) {
     const auto* field = request.GetDescriptor()->FindFieldByNumber(static_cast<int>(tag >> 3));
     const int start = in.CurrentPosition();
-    if (!SkipValue(in, tag & 7)) break;
+    if (!SkipField(in, field, tag & 7, items)) return NotA(request);
     if (field != nullptr && field->type() == field->TYPE_BYTES && (tag & 7) == kDelimited) {
       image_bytes += in.CurrentPosition() - start;
     }
-    if (++fields > kMaxFields) return TooMuchText(max_text_bytes);
+    if (++fields > kMaxFields || items > kMaxItems) return TooMuchText(max_text_bytes);
   }
   return size - image_bytes <= max_text_bytes ? absl::OkStatus() : TooMuchText(max_text_bytes);
 }
 
 absl::Status ParseBinary(ByteStream& bytes, Message& request) {
   if (request.ParseFromZeroCopyStream(&bytes)) return absl::OkStatus();
-  return InvalidArgument("MALFORMED_REQUEST",
-                         fmt::format("The bytes are not a {}. Check that all text is UTF-8, and "
-                                     "that the client was built from this server's protos.",
-                                     request.GetTypeName()));
+  return NotA(request);
 }
 
 absl::Status ParseBinary(std::string_view bytes, Message& request, size_t max_text_bytes) {
