@@ -4,6 +4,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -29,12 +30,16 @@ std::string DescribeLacking(const v1::GalleryUpgrade& upgrade) {
 }
 
 // A spreadsheet would run a cell that begins like a formula. An apostrophe keeps it text.
+// Where its separator is a semicolon, Excel begins a cell after each, whatever the quotes.
 std::string CsvCell(const std::string& raw) {
-  std::string text = Printable(raw);
-  const std::string plain =
-      Fold(text);  // Also without leading blanks, and with wide signs made plain.
-  if (!plain.empty() && absl::StrContains("=+-@", plain[0])) text.insert(0, 1, '\'');
-  return "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
+  std::vector<std::string> parts = absl::StrSplit(Printable(raw), ';');
+  for (std::string& part : parts) {
+    // Folded, it has no leading blanks, and its wide signs are plain.
+    const std::string plain = Fold(part);
+    const size_t first = plain.find_first_not_of("\" ");
+    if (first != plain.npos && absl::StrContains("=+-@", plain[first])) part.insert(0, 1, '\'');
+  }
+  return "\"" + absl::StrReplaceAll(absl::StrJoin(parts, ";"), {{"\"", "\"\""}}) + "\"";
 }
 
 using NamedValues = std::vector<std::pair<const char*, std::string>>;

@@ -82,6 +82,11 @@ def test_in_csv_users_text_stays_text(desk):
     assert rows[0]["person"] == "'=5"
 
 
+def test_in_csv_no_formula_follows_a_semicolon(desk):
+    desk("enroll", "a", "a.pgm", "--name", 'x;=1+1; "@2;y')
+    assert """x;'=1+1;' ""@2;y""" in desk("audit", "--csv").stdout
+
+
 def test_a_follower_loses_nothing_when_it_or_the_server_restarts(site, desk):
     log = desk.folder / "audit.jsonl"
 

@@ -99,6 +99,17 @@ def test_a_cut_file_locks_out_nobody_and_a_bad_row_holds_up_nobody(night):
 
 
 @sqlite_only
+def test_the_pass_after_the_photos_expires_nobody_whom_the_first_held_back(site, desk, night):
+    stayers = [f"{number},,," for number in range(20)]
+    night("a,a.pgm,,", *stayers)
+    leavers = [f"{number},,,2001-01-01" for number in range(3)]
+    # Three leave and four are missing: too many together, and few enough apart.
+    (desk.folder / "a2.pgm").write_bytes(crop("a", 2))
+    report = night("a,a2.pgm,lab=yes,", *leavers, *stayers[7:], code=2)
+    assert (report["error"]["reason"], report["expired"]) == ("TOO_MANY_EXPIRIES", ["0", "1", "2"])
+    assert everyone(site.admin)["a"].labels == {"lab": "yes"}
+
+
 def test_a_file_that_is_cut_within_a_leavers_row_admits_nobody(site, night):
     rows = [f"{number},,,2090-12-31" for number in range(10)]
     night("a,a.pgm,,", *rows)
@@ -173,6 +184,12 @@ def test_reception_cannot_wait_under_a_newcomers_id(site, night):
 
 
 @sqlite_only
+@sqlite_only
+def test_lists_within_a_list_are_counted_before_they_are_parsed(site):
+    entries = [{"person_id": "a", "absent_labels": [""] * 2_200_000}]
+    refused("INVALID_ARGUMENT", "MALFORMED_REQUEST", list, site.admin.ImportPeople(entries=entries))
+
+
 def test_a_list_has_limits(site):
     def run(entries):
         return list(site.admin.ImportPeople(gallery_id="site", entries=entries, dry_run=True))

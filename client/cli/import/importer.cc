@@ -75,7 +75,7 @@ class Importer {
       return person.outcome.problem().reason() == "PHOTO_PENDING" && person.photos_added > 0;
     };
     if (status.ok() && !report_.dry_run && std::ranges::any_of(report_.people, awaited_photo)) {
-      status = SendList();
+      status = SendListAgain();
     }
     if (!status.ok()) report_.unfinished = status;
     for (size_t i = 0; i < report_.people.size(); ++i) Settle(i, report_.people[i]);
@@ -114,6 +114,15 @@ class Importer {
           request_, [&](const auto& response) { return Receive(response); });
       if (!absl::IsUnavailable(status) || absl::Now() >= give_up) return status;
     }
+  }
+
+  // With the first pass's expiries done, those that it held back could now seem few enough.
+  absl::Status SendListAgain() {
+    if (ReasonOf(report_.unfinished) != "TOO_MANY_EXPIRIES") return SendList();
+    const absl::Status held_back = report_.unfinished;
+    request_.set_sync(false);
+    RETURN_IF_ERROR(SendList());
+    return held_back;
   }
 
   absl::Status SendPhotos(int jobs, const ImportProgress& progress) {
