@@ -2,11 +2,11 @@ ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
 WORKDIR /src
-COPY tools/setup/deps.sh tools/setup/locks.sh tools/setup/*-build.txt tools/setup/
+COPY tools/setup/deps.sh tools/setup/locks.sh tools/setup/standard_protos.py tools/setup/*-build.txt tools/setup/
 RUN tools/setup/deps.sh build
 COPY . .
 # The models come from assets/models, or else are downloaded. Without them this fails.
-RUN make package LINTEL_ASSETS=assets
+RUN make debs LINTEL_ASSETS=assets
 
 FROM ${BASE}
 # Versions are not pinned, so that each build has Debian's security updates. Debian's OpenCV depends on

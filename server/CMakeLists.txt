@@ -5,12 +5,12 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 pkg_check_modules(Libevent REQUIRED IMPORTED_TARGET libevent libevent_openssl libevent_pthreads)
 
 # gRPC's standard services.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
 add_library(lintel_standard_protos STATIC)
-foreach(proto grpc/health/v1/health grpc/reflection/v1alpha/reflection)
+foreach(proto grpc_health/v1/health grpc_reflection/v1alpha/reflection)
   add_custom_command(
     OUTPUT ${proto}.pb.cc ${proto}.pb.h
-    COMMAND protobuf::protoc "-I${GRPC_PROTO_DIR}" --cpp_out=. ${proto}.proto)
+    COMMAND protobuf::protoc "--descriptor_set_in=${LINTEL_DEPS}/grpc/standard.binpb" --cpp_out=.
+            ${proto}.proto)
   target_sources(lintel_standard_protos PRIVATE ${proto}.pb.cc)
 endforeach()
 set_target_properties(lintel_standard_protos PROPERTIES UNITY_BUILD OFF)

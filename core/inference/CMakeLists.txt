@@ -1,5 +1,5 @@
-find_package(OpenVINO CONFIG QUIET GLOBAL COMPONENTS Runtime
-  HINTS "${LINTEL_DEPS}/venv/lib/python3.11/site-packages/openvino/cmake")
+file(GLOB openvino_in_deps "${LINTEL_DEPS}/venv/lib/python3*/site-packages/openvino/cmake")
+find_package(OpenVINO CONFIG QUIET GLOBAL COMPONENTS Runtime HINTS ${openvino_in_deps})
 if(NOT OpenVINO_FOUND)
   message(FATAL_ERROR "OpenVINO is not in ${LINTEL_DEPS}. Run `make deps`, or set OpenVINO_DIR.")
 endif()

@@ -1,10 +1,10 @@
-# From the top folder: docker build -f deploy/door/Dockerfile -t lintel-door:1.0.0 .
+# From the top folder: docker build -f deploy/door/Dockerfile -t lintel-door:2.0.0 .
 # The image holds Debian's FFmpeg libraries, which are under the GPL. See NOTICE.
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
 WORKDIR /src
-COPY tools/setup/deps.sh tools/setup/locks.sh tools/setup/*-build.txt tools/setup/
+COPY tools/setup/deps.sh tools/setup/locks.sh tools/setup/standard_protos.py tools/setup/*-build.txt tools/setup/
 RUN tools/setup/deps.sh build
 COPY . .
 RUN cmake --preset release -DLINTEL_TESTS=OFF \

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "grpc/health/v1/health.pb.h"
+#include "grpc_health/v1/health.pb.h"
 
 namespace lintel {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "grpc/reflection/v1alpha/reflection.pb.h"
+#include "grpc_reflection/v1alpha/reflection.pb.h"
 
 namespace lintel {
 namespace {

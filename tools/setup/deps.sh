@@ -35,6 +35,15 @@ if [[ $group == test ]] && ! cmp -s tools/setup/wheels-test.txt .deps/wheels/tes
   cp tools/setup/wheels-test.txt .deps/wheels/test.txt
 fi
 
+# The protos of gRPC's health and reflection services, which Debian 13 lacks.
+pin=tools/setup/grpc-build.txt
+if [[ $group == build ]] && ! cmp -s $pin .deps/grpc/pin.txt; then
+  rm -rf .deps/grpc
+  .deps/venv/bin/pip install -q --no-deps --require-hashes -r $pin --target .deps/grpc
+  PYTHONPATH=.deps/grpc /usr/bin/python3 tools/setup/standard_protos.py > .deps/grpc/standard.binpb
+  cp $pin .deps/grpc/pin.txt
+fi
+
 # Debian lacks these, or has them too old. Without micromamba, the tests that need them skip and say so.
 from_conda_forge() {
   if [[ ! -x .deps/tools/bin/$1 ]] && command -v micromamba > /dev/null; then
@@ -62,7 +71,9 @@ if [[ $group == test && ! -x .deps/tools/bin/promtool ]]; then
   scratch=$(mktemp -d)
   trap 'rm -r "$scratch"' EXIT
   "${as_root[@]}" apt-get update -q
-  (cd "$scratch" && apt-get download -q -o APT::Sandbox::User=root prometheus && dpkg -x prometheus_*.deb .)
+  # Debian 13 has promtool in a package of its own.
+  (cd "$scratch" && apt-get download -q -o APT::Sandbox::User=root '?name("^prom(etheus|tool)$")')
+  for package in "$scratch"/*.deb; do dpkg -x "$package" "$scratch"; done
   install -D -t .deps/tools/bin "$scratch"/usr/bin/{prometheus,promtool}
 fi
 
