@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Lintel VERSION 1.0.0 LANGUAGES C CXX)
+project(Lintel VERSION 2.0.0 LANGUAGES C CXX)
 
 option(LINTEL_SERVER "Build the programs, and not only the client library" ${PROJECT_IS_TOP_LEVEL})
 option(LINTEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -7,7 +7,7 @@ PYTEST := $(PYTHON) -m pytest -q -n 3
 CTEST := ctest --output-on-failure -j 2 --test-dir
 TESTABLE = $(if $(wildcard .deps/venv/test.txt),ON,OFF)
 
-.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials bench calibrate reproduce package deps models clean
+.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials bench calibrate reproduce package debs deps models clean
 .NOTPARALLEL:
 
 build: models
@@ -46,7 +46,7 @@ sanitize: deps-test deps-lint models
 
 fuzz: deps-test deps-lint deps
 	cmake --preset fuzz > /dev/null
-	cmake --build build-fuzz --target image_fuzzer record_fuzzer backup_fuzzer page_token_fuzzer
+	cmake --build build-fuzz --target image_fuzzer record_fuzzer backup_fuzzer page_token_fuzzer sheet_fuzzer
 	tests/fuzz/run.sh
 
 soak: deps-test build
@@ -68,7 +68,10 @@ calibrate: build
 reproduce: build
 	tools/eval/reproduce.sh
 
-package: build
+package: debs
+	$(PYTHON) -m pip wheel -q --no-deps -w build client/python
+
+debs: build
 	cd build && cpack
 
 deps: deps-build

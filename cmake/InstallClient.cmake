@@ -9,7 +9,8 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/proto/lintel" DESTINATION include COMPO
   FILES_MATCHING PATTERN "*.h")
 
 install(EXPORT Lintel NAMESPACE Lintel:: FILE LintelTargets.cmake DESTINATION lib/cmake/Lintel COMPONENT client)
-write_basic_package_version_file(LintelConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+# The library follows the API, lintel.v1, so a project that asks for 1.0 builds with this one.
+write_basic_package_version_file(LintelConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/LintelConfig.cmake "${PROJECT_BINARY_DIR}/LintelConfigVersion.cmake"
   DESTINATION lib/cmake/Lintel COMPONENT client)
 

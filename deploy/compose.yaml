@@ -10,7 +10,7 @@ services:
   lintel:
     <<: *confined
     build: ..
-    image: lintel:1.0.0
+    image: lintel:2.0.0
     pull_policy: build
     restart: unless-stopped
     read_only: true
@@ -27,7 +27,7 @@ services:
   # Hands Prometheus the CA's certificate, and nothing else of the data folder.
   publish-ca:
     <<: *confined
-    image: lintel:1.0.0
+    image: lintel:2.0.0
     pull_policy: never
     read_only: true
     network_mode: none

@@ -4,7 +4,7 @@ name: lintel-door
 services:
   lintel-door:
     build: { context: ../.., dockerfile: deploy/door/Dockerfile }
-    image: lintel-door:1.0.0
+    image: lintel-door:2.0.0
     pull_policy: build
     restart: unless-stopped
     read_only: true

@@ -30,7 +30,7 @@ spec:
             matchLabels: { app.kubernetes.io/name: lintel }
       containers:
         - name: lintel
-          image: lintel:1.0.0 # Put the name that it has in your registry.
+          image: lintel:2.0.0 # Put the name that it has in your registry.
           env:
             - name: LINTEL_STORE
               valueFrom:

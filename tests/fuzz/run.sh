@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../../build-fuzz"
 ../.deps/venv/bin/python ../tests/fuzz/seeds.py corpus
-(($#)) || set -- image record backup page_token
+(($#)) || set -- image record backup page_token sheet
 for fuzzer in "$@"; do
   # A whole backup must fit, to get past its seals.
   length=$([[ $fuzzer == backup ]] && echo 200000 || echo 4096)

@@ -22,6 +22,7 @@ from figure import ROUNDS, Figure
 from http_port import http
 from inputs import ROOT, WORK, frames
 from networks import BareNetworks
+from pages import pages
 from serving import CORES, Server, on, serving
 from sites import BENCHMARKS, enrol_webcam_people, filled, load, site
 
@@ -263,6 +264,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         enrolment,
         fairness,
         http,
+        pages,
         scan,
         updates,
         start,
