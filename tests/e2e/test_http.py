@@ -319,6 +319,8 @@ def test_a_stop_ends_streams_and_idle_connections(new_server):
     server = new_server(http=True).start()
     watch = HttpClient(server, server.admin.token).WatchAuditEvents()
     with connect(server) as idle:
+        idle.sendall(b"GET /openapi.json HTTP/1.1\r\n\r\n")
+        assert answer_on(idle).status == 200
         server.stop()
         refused("UNAVAILABLE", "SERVER_STOPPING", list, watch)
         assert idle.recv(1) == b""

@@ -184,12 +184,12 @@ def test_reception_cannot_wait_under_a_newcomers_id(site, night):
 
 
 @sqlite_only
-@sqlite_only
 def test_lists_within_a_list_are_counted_before_they_are_parsed(site):
     entries = [{"person_id": "a", "absent_labels": [""] * 2_200_000}]
     refused("INVALID_ARGUMENT", "MALFORMED_REQUEST", list, site.admin.ImportPeople(entries=entries))
 
 
+@sqlite_only
 def test_a_list_has_limits(site):
     def run(entries):
         return list(site.admin.ImportPeople(gallery_id="site", entries=entries, dry_run=True))
