@@ -60,6 +60,15 @@ double BurntShare(const cv::Mat& bgr) {
   return static_cast<double>(cv::countNonZero(burnt)) / burnt.total();
 }
 
+// `burnt` is the share of the square that is white, and `white` that of the face.
+double LeastOdds(double burnt, double white) {
+  const double of_surround = std::max(burnt - kUsualBurntShare, 0.0);
+  // Glare on both hides the paper's surface as well as its edge.
+  const double of_both = of_surround > 0 ? std::min<double>(white, kBurntFace) : 0;
+  return kLeastLiveOdds +
+         kOddsPerBurntShare * (of_surround + of_both + std::max(white - kUsualWhiteShare, 0.0));
+}
+
 // The eyes' distance over that from the eyes to the mouth: about 1.
 float WidthOverHeight(const Landmarks& at) {
   const cv::Point2f down = (at[kLeftMouth] + at[kRightMouth] - at[kLeftEye] - at[kRightEye]) / 2;
@@ -118,9 +127,7 @@ absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
                                              quality.noise * quality.contrast),
                           QuarterTurnsToUpright(face.landmarks));
   const double burnt = BurntShare(square);
-  const double least_odds = kLeastLiveOdds +
-                            kOddsPerBurntShare * std::max(burnt - kUsualBurntShare, 0.0) +
-                            kOddsPerBurntShare * std::max(quality.white - kUsualWhiteShare, 0.0);
+  const double least_odds = LeastOdds(burnt, quality.white);
   const int highlight = Levels(scene).Percentile(0.99);
   ASSIGN_OR_RETURN(double odds, LogOdds(square, Daylight(colours, highlight)));
 

@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 from harness import eventually, free_port, program
 from pictures import encoded
@@ -168,3 +169,28 @@ class MjpegCamera:
         if server:
             server.shutdown()
             server.server_close()
+
+
+class UsbCamera:
+    """A V4L2 device that exists only for a program which is started with `environment`."""
+
+    device = "/dev/video-imitation"
+
+    def __init__(self, folder):
+        self.file, library = folder / "usb.yuyv", folder / "usb_camera.so"
+        source = Path(__file__).with_name("usb_camera.c")
+        subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
+        self.environment = {
+            "LD_PRELOAD": str(library),
+            "USB_CAMERA": self.device,
+            "USB_PICTURE": str(self.file),
+        }
+
+    def show(self, picture):
+        command = [program("ffmpeg"), "-v", "error", *raw_input(picture.size), "-i", "-"]
+        command += ["-f", "rawvideo", "-pix_fmt", "yuyv422", draft := self.file.with_suffix(".new")]
+        subprocess.run(command, input=picture.tobytes(), check=True)
+        draft.replace(self.file)
+
+    def unplug(self):
+        self.file.unlink()

@@ -1,6 +1,7 @@
 """Runs the built lintel-door against a real server, with a relay that notes each unlock."""
 
 import contextlib
+import os
 import signal
 import subprocess
 import urllib.error
@@ -30,11 +31,13 @@ class Lock(Relay):
 
 
 class Agent:
-    def __init__(self, log_file, *flags):
+    def __init__(self, log_file, *flags, env=None):
         self.log_file, self.port = log_file, free_port()
         command = [BIN / "lintel-door", *flags, "--metrics-listen", f"127.0.0.1:{self.port}"]
         with log_file.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=os.environ | (env or {})
+            )
 
     def log(self):
         return self.log_file.read_text()
@@ -106,8 +109,8 @@ class Doorway(contextlib.ExitStack):
         command = [BIN / "lintel-door", *self.flags, *words]
         return subprocess.run(command, capture_output=True, text=True, cwd=self.folder, timeout=300)
 
-    def start_agent(self, *flags):
-        self.agent = Agent(self.folder / f"{self.name}.log", *flags)
+    def start_agent(self, *flags, env=None):
+        self.agent = Agent(self.folder / f"{self.name}.log", *flags, env=env)
         self.callback(self.agent.close)
         return self.agent
 

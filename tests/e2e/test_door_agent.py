@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from cameras import PASSWORD
+from cameras import PASSWORD, UsbCamera
 from door_harness import Doorway
 from harness import BIN, Server, eventually, free_port, photo_set
 from peers import Relay, self_signed
@@ -77,6 +77,20 @@ def test_a_camera_unlocks_for_a_member_and_keeps_its_password(door, kind):
     arguments = Path(f"/proc/{agent.process.pid}/cmdline").read_text()
     assert "s3cr" in PASSWORD and "s3cr" not in arguments + agent.log() + agent.page("/metrics")
     assert ANN not in re.sub(r"audit event \S+", "", agent.log())
+
+
+@live
+def test_a_usb_camera_unlocks_also_after_it_was_unplugged(door):
+    camera = UsbCamera(door.folder)
+    agent = door.start_agent(*door.flags, "--camera", camera.device, env=camera.environment)
+    for count, person in enumerate([ANN, BOB], 1):
+        agent.await_down("camera")
+        camera.show(corridor())
+        agent.await_ready()
+        camera.show(visit(person)[0])
+        eventually(lambda: len(door.relay.people) == count, 10)  # noqa: B023
+        camera.unplug()
+    assert door.relay.people == [ANN, BOB]
 
 
 @live

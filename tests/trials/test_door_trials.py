@@ -1,5 +1,6 @@
 """The stranger rate under each way of using a door, through the real server. Prints its figures."""
 
+import itertools
 import json
 import random
 import statistics
@@ -10,6 +11,7 @@ import grpc
 import pytest
 from harness import BIN, PHOTOS, name_of, photo_set
 from pictures import encoded, masked, opened
+from PIL import ImageOps
 from streams import in_step
 
 # Set, people enrolled, draws of them, and strangers' tries in each draw.
@@ -108,6 +110,36 @@ def test_the_rate_holds_however_the_door_asks(admin, new_gallery, name, size, dr
     for condition, opens in outcomes.items():
         # Three times the rate, as the counts are small.
         assert statistics.mean(opens) <= (0.03 if condition == "set to 1%" else 0.003), condition
+
+
+@pytest.mark.parametrize("rate", [0.001, 0.01])
+@pytest.mark.parametrize(("name", "size", "approaches"), [("lfw", 100, 1200), ("orl", 20, 200)])
+def test_the_rate_holds_for_an_approach_of_three_tries(
+    admin, new_gallery, name, size, approaches, rate
+):
+    """A stranger comes nearer twice, and so earns two more tries. Each has another photo of them,
+    if they have one."""
+    rng, gallery = random.Random(0), new_gallery(max_false_accept_rate=rate)
+    photos = draw(name, rng)
+    for person in list(photos)[:size]:
+        enrol(admin, gallery, person, photos[person][:3])
+    strangers = itertools.islice(itertools.cycle(list(photos)[size:]), approaches)
+
+    def approach(own):
+        frames = []
+        for scale, photo in zip((0.7, 1, 1.4), itertools.cycle(own), strict=False):
+            frame = ImageOps.scale(ImageOps.pad(opened(photo), (250, 250)), scale)
+            frame = ImageOps.expand(frame, (350 - frame.width) // 2, "grey")
+            frames += [encoded(frame, "JPEG", quality=95)] * 3
+        results = in_step(admin, gallery, frames)
+        return [name_of(result, "decision") for result in results if result.decision]
+
+    decided = each(approach, [shuffled(photos[person], rng) for person in strangers])
+    tries = statistics.mean(d.count("NO_MATCH") + d.count("MATCH") for d in decided)
+    admitted = sum("MATCH" in decisions for decisions in decided)
+    print(f"\n{name} at {rate:.1%}: {admitted} of {approaches} admitted, in {tries:.1f} tries each")
+    # Two standard deviations over the rate, as the counts are small.
+    assert tries > 2 and admitted <= rate * approaches + 2 * (rate * approaches) ** 0.5
 
 
 @pytest.mark.parametrize(("name", "counts"), [("yaleb", (1, 5, 20)), ("webcam", (1, 5, 20, 100))])

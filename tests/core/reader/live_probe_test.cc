@@ -50,6 +50,7 @@ TEST_F(LiveProbeTest, RefusesPrintsInGlare) {
   for (const double gain : {3, 4}) {
     EXPECT_EQ(CountPassing(PhotosOf("webcam-prints", 3), cv::Scalar::all(gain)), 0) << gain;
   }
+  EXPECT_EQ(CountPassing(PhotosOf("webcam-prints/0016"), cv::Scalar::all(3)), 0);
 }
 
 TEST_F(LiveProbeTest, TellsLiveFacesFromPrintsThroughNoise) {
