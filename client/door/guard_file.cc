@@ -24,7 +24,7 @@ std::string HashText(const std::string& text) {
 // Any user could have made it first, to plant a link in it.
 absl::StatusOr<fs::path> OwnTemporaryFolder() {
   std::error_code error;
-  const fs::path folder = fs::temp_directory_path(error) / fmt::format("lintel-door-{}", geteuid());
+  fs::path folder = fs::temp_directory_path(error) / fmt::format("lintel-door-{}", geteuid());
   mkdir(folder.c_str(), S_IRWXU);
   struct stat facts{};
   if (lstat(folder.c_str(), &facts) == 0 && facts.st_uid == geteuid() &&

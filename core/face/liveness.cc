@@ -64,7 +64,7 @@ double BurntShare(const cv::Mat& bgr) {
 double LeastOdds(double burnt, double white) {
   const double of_surround = std::max(burnt - kUsualBurntShare, 0.0);
   // Glare on both hides the paper's surface as well as its edge.
-  const double of_both = of_surround > 0 ? std::min<double>(white, kBurntFace) : 0;
+  const double of_both = std::min(of_surround, white);
   return kLeastLiveOdds +
          kOddsPerBurntShare * (of_surround + of_both + std::max(white - kUsualWhiteShare, 0.0));
 }

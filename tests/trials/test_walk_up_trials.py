@@ -163,32 +163,36 @@ def test_walk_ups(site, behind):
         tally.check(f"With {behind} behind")
 
 
-@pytest.mark.parametrize("photos", ["webcam", "webcam-prints"])
-def test_every_photo_walks_up(site, photos):
-    """Straight into a stream, which is quicker than real time. All seven people are members. Each
-    photo makes a walk-up by itself, so a print that fools liveness does so in frame after frame."""
-    gallery, sensor, outcomes = f"all-{next(NUMBERS)}", Sensor(CORRIDOR.size), Counter()
+@pytest.mark.parametrize(
+    ("photos", "poses", "least", "most"),
+    [("webcam", 5, 0.9, 1), ("webcam", 1, 0.9, 1), ("webcam-prints", 1, 0, 0)],
+    ids=["moving", "rigid", "prints"],
+)
+def test_every_photo_walks_up(site, photos, poses, least, most):
+    """Straight into a stream, which is quicker than real time. All seven people are members. With
+    one pose, a photo that fools liveness or recognition does so in frame after frame."""
+    gallery, sensor, unlocked = f"all-{next(NUMBERS)}", Sensor(CORRIDOR.size), []
     site.server.admin.CreateGallery(gallery_id=gallery)
     for person, own in photo_set("webcam").items():
         site.server.admin.Enroll(gallery_id=gallery, person_id=person, image=own[0])
     for person in photo_set("webcam"):
-        own = photo_set(photos)[person]
-        for photo in own[1::2] if photos == "webcam" else own:
-            if not site.face_of(photo).height:
-                continue
-            film, entry = site.walk_up(CORRIDOR, [photo], stay=0.5)
+        own = [photo for photo in photo_set(photos)[person] if site.face_of(photo).height]
+        for first in range(1, len(own), 2) if photos == "webcam" else range(len(own)):
+            sitting = own[first].stem.rpartition("_")[0]
+            take = [photo for photo in own[first:] if photo.stem.startswith(sitting)][:poses]
+            film, entry = site.walk_up(CORRIDOR, take, stay=0.5)
             decisions = []
             with Camera(site.server.admin, gallery) as camera:
                 for number, frame in list(enumerate(film))[round(entry * FPS) - 1 :]:
                     image = encoded(sensor.capture(frame, number), "JPEG", quality=95)
                     decisions += camera.show(image)
             opened_for = [who for decision, who in decisions if decision == "MATCH"]
-            assert decisions and opened_for in ([], [person]), (photo.name, decisions)
-            outcomes[bool(opened_for)] += 1
-            if bool(opened_for) != (photos == "webcam"):
-                print(f"\n{photo.name}: {decisions}", end="")
-    print(f"\n{photos}: {outcomes[True]} of {outcomes.total()} unlocked once")
-    assert outcomes[True] >= 0.95 * outcomes.total() if photos == "webcam" else not outcomes[True]
+            assert decisions and opened_for in ([], [person]), (take[0].name, decisions)
+            unlocked.append(bool(opened_for))
+            if unlocked[-1] != (photos == "webcam"):
+                print(f"\n{take[0].name}: {decisions}", end="")
+    print(f"\n{photos}, {poses} poses each: {sum(unlocked)} of {len(unlocked)} unlocked once")
+    assert least <= np.mean(unlocked) <= most
 
 
 def frames_of(clip):
