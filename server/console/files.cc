@@ -5,11 +5,11 @@
 // The assembler copies a file in, which costs the compiler nothing however large it is.
 #define LINTEL_EMBED(name, file)     \
   asm(".pushsection .rodata\n" #name \
-      ":\n"                          \
+      "_begin:\n"                    \
       ".incbin \"" file "\"\n" #name \
       "_end:\n"                      \
       ".popsection");                \
-  extern "C" __attribute__((visibility("hidden"))) const char name[], name##_end[]
+  extern "C" __attribute__((visibility("hidden"))) const char name##_begin[], name##_end[]
 
 LINTEL_EMBED(lintel_console_page, LINTEL_CONSOLE_SOURCE "/index.html");
 LINTEL_EMBED(lintel_console_icon, LINTEL_CONSOLE_SOURCE "/icon.svg");
@@ -20,14 +20,14 @@ namespace lintel {
 
 std::span<const ConsoleFile> ConsoleFiles() {
   static const std::array<ConsoleFile, 4> files = {{
-      {"/", "text/html; charset=utf-8", {lintel_console_page, lintel_console_page_end}},
-      {"/icon.svg", "image/svg+xml", {lintel_console_icon, lintel_console_icon_end}},
+      {"/", "text/html; charset=utf-8", {lintel_console_page_begin, lintel_console_page_end}},
+      {"/icon.svg", "image/svg+xml", {lintel_console_icon_begin, lintel_console_icon_end}},
       {"/console.js",
        "text/javascript; charset=utf-8",
-       {lintel_console_script, lintel_console_script_end}},
+       {lintel_console_script_begin, lintel_console_script_end}},
       {"/console.css",
        "text/css; charset=utf-8",
-       {lintel_console_styles, lintel_console_styles_end}},
+       {lintel_console_styles_begin, lintel_console_styles_end}},
   }};
   return files;
 }

@@ -57,7 +57,7 @@ def main(folder):
         console.sign_in(server.new_token("security-desk", "ADMIN").token)
         console.shows("Live", "loading-bay", "4 admitted today")
         picture = Image.open(io.BytesIO(console.page.screenshot())).convert("RGB")
-    picture.quantize(dither=Image.Dither.NONE).save(ROOT / "docs/images/console.png", optimize=True)
+    picture.save(ROOT / "docs/images/console.png", optimize=True)
 
 
 if __name__ == "__main__":

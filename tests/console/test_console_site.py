@@ -63,7 +63,10 @@ def test_a_door_is_added_given_rules_and_locked_down(server, admin, faces, tmp_p
     assert not server.admin.ListDoors().doors[0].rules.lockdown
     admin.press("Remove door")
     admin.confirm("Remove")
-    admin.shows("No doors yet")
+    admin.shows("No doors yet", "It still holds for terminals that use an admin's token")
+    admin.press("Reopen all doors")
+    admin.confirm("Reopen")
+    assert server.admin.Identify(image=faces[0][1]).person_id == "007"
 
 
 def test_the_live_list_says_when_it_is_cut_off_and_resumes(server, admin, faces):

@@ -1,3 +1,4 @@
+import { hasReason } from "../api/errors";
 import { EventPerson } from "../audit/EventTable";
 import { useSession } from "../session/session";
 import { Icon } from "../ui/Icon";
@@ -20,7 +21,7 @@ export function LiveDecisions() {
       {cutOff && (
         <Notice tone="warn">
           New decisions are not arriving. The list will catch up by itself.{" "}
-          {error !== undefined && explain(error)}
+          {error !== undefined && !hasReason(error, "UNREACHABLE") && explain(error)}
         </Notice>
       )}
       {!events && !cutOff && <Waiting />}
