@@ -59,8 +59,8 @@ class Console:
     def close(self):
         self.context.close()
         ours = f"{self.url}/", f"blob:{self.url}/", "data:"
-        assert [each.url for each in self.requests if not each.url.startswith(ours)] == []
-        assert self.faults == []
+        self.faults += [each.url for each in self.requests if not each.url.startswith(ours)]
+        assert not self.faults, self.faults
 
     def calls(self, rpc):
         return [request for request in self.requests if request.url.endswith(f"/{rpc}")]
@@ -168,7 +168,7 @@ class Console:
         expect(self.page.locator(".waiting")).to_have_count(0)
         found = Axe().run(self.page).response["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
+        assert not serious, [(each["id"], each["nodes"][0]["html"]) for each in serious]
         for device, size in (("tablet", TABLET), ("desktop", DESKTOP)):
             self.page.set_viewport_size(size)
             assert self.page.evaluate("document.documentElement.scrollWidth") <= size["width"]
