@@ -135,8 +135,7 @@ def test_the_audit_shows_a_bad_camera_and_keeps_formulas_as_text(server, admin, 
     printed = subprocess.check_output(
         [BIN / "lintel", *where, "audit", "--csv"], text=True, env=os.environ | server.env
     )
-    for ours, its in zip(rows, csv.DictReader(printed.splitlines()), strict=True):
-        assert ours == its or ";" in ours["person"]
+    assert rows == list(csv.DictReader(printed.splitlines()))
 
 
 def test_tokens_an_upgrade_and_a_backup(server, admin, faces, tmp_path):
