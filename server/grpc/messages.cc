@@ -32,7 +32,8 @@ absl::Status Inflate(grpc::ByteBuffer& bytes, size_t max_bytes) {
     grpc::ProtoBufferReader reader(&bytes);
     size_t total = 0;
     RETURN_IF_ERROR(Decompress(reader, [&](std::string_view piece) {
-      if ((total += piece.size()) > max_bytes) return RequestTooLarge(max_bytes);
+      total += piece.size();
+      if (total > max_bytes) return RequestTooLarge(max_bytes);
       pieces.emplace_back(piece.data(), piece.size());
       return absl::OkStatus();
     }));

@@ -98,7 +98,8 @@ absl::Status Exchange::ParseMore(ClientSocket::Clock::time_point deadline) {
     const size_t parsed = parser_->put(boost::asio::buffer(unparsed_), error);
     unparsed_.erase(0, parsed);
     // Beast's own limit is on each piece that it is given.
-    if (in_header && (header_bytes_ += parsed) > kMaxHeaderBytes) {
+    if (in_header) header_bytes_ += parsed;
+    if (header_bytes_ > kMaxHeaderBytes) {
       parser_->has_header = false;
       return HeaderTooLarge();
     }

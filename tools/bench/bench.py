@@ -17,6 +17,7 @@ from subprocess import DEVNULL
 from typing import Any
 
 import inputs
+from console import console
 from fairness import fairness
 from figure import ROUNDS, Figure
 from http_port import http
@@ -265,6 +266,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         fairness,
         http,
         pages,
+        console,
         scan,
         updates,
         start,

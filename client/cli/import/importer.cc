@@ -119,7 +119,7 @@ class Importer {
   // With the first pass's expiries done, those that it held back could now seem few enough.
   absl::Status SendListAgain() {
     if (ReasonOf(report_.unfinished) != "TOO_MANY_EXPIRIES") return SendList();
-    const absl::Status held_back = report_.unfinished;
+    absl::Status held_back = report_.unfinished;
     request_.set_sync(false);
     RETURN_IF_ERROR(SendList());
     return held_back;
