@@ -37,10 +37,12 @@ sanitize: deps-test deps-lint models
 	cmake --preset asan > /dev/null
 	cmake --build build-asan
 	ln -sfn ../build/share build-asan/share
-	$(CTEST) build-asan
-	LINTEL_BUILD=build-asan $(PYTEST) tests/e2e -m "not slow" -k "not postgresql"
 	cmake --preset tsan > /dev/null
-	cmake --build build-tsan --target threads_test net_threads_test
+	@# One long suite would leave a core idle, so the next build runs beside it.
+	$(CTEST) build-asan & tests=$$!; \
+	  cmake --build build-tsan --target threads_test net_threads_test; built=$$?; \
+	  wait $$tests && exit $$built
+	LINTEL_BUILD=build-asan $(PYTEST) tests/e2e -m "not slow" -k "not postgresql"
 	ln -sfn ../build/share build-tsan/share
 	$(CTEST) build-tsan -R threads_test
 
