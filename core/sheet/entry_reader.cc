@@ -29,6 +29,16 @@ absl::Status CheckNotRounded(const std::string& number) {
       number));
 }
 
+// Read as a list, 4,711 would give somebody the cards 4 and 711, which may be other people's.
+absl::Status CheckNotGrouped(const std::string& cards) {
+  constexpr size_t kLongestNumber = 64;
+  static const std::regex thousands(R"(\d{1,3}(,\d{3})+(\.0+)?)");
+  if (cards.size() > kLongestNumber || !std::regex_match(cards, thousands)) return absl::OkStatus();
+  return BadRow(fmt::format(
+      "{} may be one card or several. Write one without commas, and separate several with \";\".",
+      cards));
+}
+
 // Of a cell that lists labels or cards.
 std::vector<std::string> ItemsIn(const std::string& list) {
   return absl::StrSplit(list, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace());
@@ -202,6 +212,7 @@ absl::Status EntryReader::ReadCards(RowsOfId rows, v1::ImportEntry& stated) cons
   ASSIGN_OR_RETURN(const auto list, Cell(rows, Field::kCards));
   if (!list) return absl::OkStatus();
   RETURN_IF_ERROR(CheckNotRounded(*list));
+  RETURN_IF_ERROR(CheckNotGrouped(*list));
   v1::ImportedCards& cards = *stated.mutable_cards();
   for (const std::string& card : ItemsIn(*list)) cards.add_cards(Tidy(card));
   return absl::OkStatus();

@@ -173,6 +173,14 @@ def test_a_person_comes_before_their_photo_and_with_cards(site, desk, night):
 
 
 @sqlite_only
+def test_a_card_number_with_thousands_commas_is_not_two_cards(site, night):
+    report = night('a,"4,711"', 'b,"1,234,567"', 'c,"4711,712"', header="id,cards", code=2)
+    assert [reason for _, reason in failures(report)] == ["BAD_ROW"] * 2
+    people = everyone(site.admin)
+    assert ("a" in people, "b" in people, people["c"].cards) == (False, False, ["4711", "712"])
+
+
+@sqlite_only
 def test_reception_cannot_wait_under_a_newcomers_id(site, night):
     reception = site.new_token("reception", "ENROLLER", confined_labels={"visitor": "yes"})
     reception.Enroll(gallery_id="site", person_id="1042", image=crop("h"))
