@@ -123,12 +123,11 @@ def test_the_soft_descriptor_limit_is_raised(new_server):
 
 @pytest.mark.slow  # The sanitizers need descriptors themselves.
 def test_a_port_that_cannot_accept_says_so_and_recovers(new_server, sockets):
-    server = new_server().start()
+    # With 800 of 900 descriptors taken, there are plenty for probes and too few for connections.
+    take_800 = 'for number in {3..799}; do eval "exec $number< /dev/null"; done; exec "$@"'
+    server = under(new_server(), program("bash"), "-c", take_800, "bash").start()
     limits = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
-    # Enough for a probe, and too few to take connections.
-    resource.prlimit(
-        server.process.pid, resource.RLIMIT_NOFILE, (descriptors(server) + 2, limits[1])
-    )
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (900, limits[1]))
 
     def says(path, answer):
         with contextlib.suppress(OSError):
