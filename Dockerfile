@@ -8,16 +8,21 @@ COPY . .
 # The models come from assets/models, or else are downloaded. Without them this fails.
 RUN make debs LINTEL_ASSETS=assets
 
+# To use a package that is built already: --build-context packages=FOLDER
+FROM scratch AS packages
+COPY --from=build /src/build/*.deb /
+
 FROM ${BASE}
 # Versions are not pinned, so that each build has Debian's security updates. Debian's OpenCV depends on
 # Mesa, whose drivers and shader compiler (160 MB) are never loaded.
 # hadolint ignore=DL3008
-RUN --mount=type=bind,from=build,source=/src/build,target=/mnt \
+RUN --mount=type=bind,from=packages,target=/mnt \
     groupadd --gid 10001 lintel \
     && useradd --no-log-init --uid 10001 --gid 10001 --home-dir /var/lib/lintel lintel \
     && printf 'path-exclude /usr/lib/*/%s\n' 'dri/*' 'libLLVM*' 'libz3*' > /etc/dpkg/dpkg.cfg.d/no-mesa \
     && apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends /mnt/lintel_*.deb curl \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+       /mnt/lintel_*_"$(dpkg --print-architecture)".deb curl \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o lintel -g lintel /var/lib/lintel-ca

@@ -7,7 +7,7 @@ PYTEST := $(PYTHON) -m pytest -q -n 3
 CTEST := ctest --output-on-failure -j 2 --test-dir
 TESTABLE = $(if $(wildcard .deps/venv/test.txt),ON,OFF)
 
-.PHONY: build run demo demo-stop test lint sanitize fuzz soak trials bench calibrate reproduce package debs deps models clean
+.PHONY: build run demo demo-stop test quick lint sanitize fuzz soak trials bench calibrate reproduce package debs debs-arm64 release deps models clean
 .NOTPARALLEL:
 
 build: models
@@ -76,10 +76,17 @@ package: debs
 debs: build
 	cd build && cpack
 
+debs-arm64: deps-test deps-release debs
+	tools/package/arm64.sh
+
+# The packages, the wheel and the images, in build/release. Each is then run away from the checkout.
+release: package debs-arm64
+	tools/package/release.sh
+
 deps: deps-build
 
 # The other groups need its Python.
-deps-test deps-lint deps-bench: deps-build
+deps-test deps-lint deps-bench deps-release: deps-build
 
 deps-%:
 	@tools/setup/deps.sh $*
@@ -88,4 +95,4 @@ models: deps
 	@$(PYTHON) tools/setup/get_models.py build/share/lintel/models
 
 clean:
-	rm -rf build build-asan build-tsan build-fuzz
+	rm -rf build build-arm64 build-asan build-tsan build-fuzz

@@ -15,7 +15,7 @@ cmake_path(GET runtime PARENT_PATH openvino_libs)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 file(CREATE_LINK "${openvino_libs}" "${PROJECT_BINARY_DIR}/lib/lintel" SYMBOLIC)
 install(DIRECTORY "${openvino_libs}/" DESTINATION lib/lintel COMPONENT programs FILES_MATCHING
-  REGEX "/libopenvino(_intel_cpu_plugin|_ir_frontend|_onnx_frontend)?\\.so"
+  REGEX "/libopenvino(_intel_cpu_plugin|_arm_cpu_plugin|_ir_frontend|_onnx_frontend)?\\.so"
   REGEX "/lib(tbb|tbbmalloc|tbbbind_2_5|hwloc)\\.so")
 file(GLOB_RECURSE openvino_licences "${openvino_libs}/../../openvino-*.dist-info/licenses/*")
 install(FILES ${openvino_licences} DESTINATION share/lintel/licences/openvino COMPONENT programs)

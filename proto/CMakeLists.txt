@@ -1,6 +1,8 @@
 # Debian's Protobuf has no config file, so this is module mode.
 find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
+set(LINTEL_GRPC_PLUGIN "$<TARGET_FILE:gRPC::grpc_cpp_plugin>" CACHE STRING
+  "protoc's plugin for gRPC. A cross build needs one that runs on this machine.")
 
 set(protos admin_service audit decision door face_service import resources sheet)
 list(TRANSFORM protos PREPEND "lintel/v1/")
@@ -13,7 +15,7 @@ list(APPEND headers lintel/v1/admin_service.grpc.pb.h lintel/v1/face_service.grp
 add_custom_command(
   OUTPUT ${sources} ${headers}
   COMMAND protobuf::protoc -I. "--cpp_out=${CMAKE_CURRENT_BINARY_DIR}" "--grpc_out=${CMAKE_CURRENT_BINARY_DIR}"
-          "--plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>" ${inputs}
+          "--plugin=protoc-gen-grpc=${LINTEL_GRPC_PLUGIN}" ${inputs}
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   DEPENDS ${inputs})
 add_custom_target(lintel_generate DEPENDS ${sources})

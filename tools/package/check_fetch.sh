@@ -3,8 +3,8 @@
 # the server's dependencies out of reach, and lets it identify a webcam frame. Needs `make build`.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-# shellcheck source=tools/package/door.sh
-source tools/package/door.sh
+# shellcheck source=tools/package/main_job.sh
+source tools/package/main_job.sh
 
 scratch=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$scratch"' EXIT

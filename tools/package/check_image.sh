@@ -1,26 +1,19 @@
 #!/usr/bin/env bash
-# Builds the image with no container engine, enrols and identifies over TLS, and does so again in a
-# new container on the same volumes. Needs root, buildah, jq and openssl. Arguments go to `buildah bud`.
+# Runs the release's two x86-64 images with no container engine: enrols and identifies over TLS, opens a
+# lock, and identifies again in a new container on the same volumes.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-# shellcheck source=tools/package/door.sh
-source tools/package/door.sh
-export BUILDAH_FORMAT=docker BUILDAH_ISOLATION=chroot
-buildah() { command buildah --storage-driver "${STORAGE_DRIVER:-vfs}" "$@"; }
-image=lintel-check
+# shellcheck source=tools/package/main_job.sh
+source tools/package/main_job.sh
 
 if [[ ${1:-} != --inside ]]; then
-  buildah bud --tag $image "$@" .
   scratch=$(mktemp -d)
-  trap 'buildah rm $image-{1,2} > /dev/null; rm -r "$scratch"' EXIT
-  for container in $image-{1,2}; do
-    buildah from --quiet --pull-never --name "$container" $image
-    # Otherwise buildah 1.28 picks by chance between the image's volume and the one that it is given.
-    buildah config --volume /var/lib/lintel- "$container"
-  done
+  trap 'buildah rm lintel-check-{1,2,door} > /dev/null; rm -r "$scratch"' EXIT
+  new_container lintel-check-1 lintel amd64
+  new_container lintel-check-2 lintel amd64
+  new_container lintel-check-door lintel-door amd64
   unshare --mount-proc --net --pid --fork tools/package/check_image.sh --inside "$scratch"
-  buildah images $image
-  echo "The image works."
+  echo "The images work."
   exit
 fi
 
@@ -36,10 +29,10 @@ run() {
     --volume="$scratch/empty:"{/tmp,/var/tmp,/run/lock,/var/lib/lintel-ca}:ro "$container" -- "$@"
 }
 lintel() { run lintel "$@"; }
-mapfile -t health_check < <(buildah inspect $image | jq -r '.Docker.config.Healthcheck.Test[1:][]')
+mapfile -t health_check < <(buildah inspect lintel-check-1 | jq -r '.Docker.config.Healthcheck.Test[1:][]')
 
 start() {
-  container=$image-$1
+  container=lintel-check-$1
   ! run "${health_check[@]}" 2> /dev/null || fail "healthy without a server"
   run lintel-server "${@:2}" &
   await run "${health_check[@]}"
@@ -60,6 +53,13 @@ writable=$(run find / -xdev -writable -type d,f -prune 2> /dev/null | sort | xar
 enrol_members
 walk_up
 lintel backup check.backup
+
+install -d -g 10002 -m 2750 "$scratch/door"
+film_visits "$scratch/door/visits.mp4"
+lintel token create front --role door > "$scratch/door/front.token"
+install -m 0640 "$scratch/data/tls/ca.crt" "$scratch/door"
+open_for_the_member_alone buildah run -v "$scratch/door:/door:ro" lintel-check-door -- \
+  lintel-door --ca /door/ca.crt --token-file /door/front.token --camera /door/visits.mp4
 stop
 
 start 2

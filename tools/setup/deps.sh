@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs one group of dependencies on Debian 12: build, test, lint or bench. Debian's packages go
-# into the system; the rest go into .deps/. Does nothing when they are there.
+# Installs one group of dependencies on Debian 12 or 13: build, test, lint, bench or release. Debian's
+# packages go into the system; the rest go into .deps/. Does nothing when they are there.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 group=$1
@@ -19,7 +19,7 @@ requirements=tools/setup/requirements-$group.txt
 # The benchmark's peers have an environment of their own.
 venv=.deps/venv
 [[ $group != bench ]] || venv=.deps/peers
-if ! cmp -s "$requirements" "$venv/$group.txt"; then
+if [[ -f $requirements ]] && ! cmp -s "$requirements" "$venv/$group.txt"; then
   /usr/bin/python3 -m venv "$venv"
   pip=("$venv/bin/pip" install -q -r "$requirements")
   [[ $group != build && $group != bench ]] || pip+=(--no-deps)

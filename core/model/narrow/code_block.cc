@@ -9,6 +9,8 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace lintel {
@@ -61,13 +63,13 @@ void MultiplyPlainly(const CodeBlock& block, const Codes& direction, const CodeB
   products = sums;
 }
 
-#ifdef __x86_64__
-
-inline int32_t GroupAt(const Codes& codes, size_t index) {
+[[maybe_unused]] inline int32_t GroupAt(const Codes& codes, size_t index) {
   int32_t group = 0;
   std::memcpy(&group, &codes.values[index], sizeof group);
   return group;
 }
+
+#ifdef __x86_64__
 
 // vpmaddubsw wants one side unsigned, and saturates above 2^15. Moving k's signs onto c keeps a
 // pair of products within 2 * 127^2.
@@ -107,6 +109,29 @@ inline int32_t GroupAt(const Codes& codes, size_t index) {
   _mm512_storeu_si512(products.data() + products.size() / 2, high);
 }
 
+#elif defined(__aarch64__)
+
+// A vector holds the groups of four rows. Products, and then sums of two, fit 16 bits, as they stay
+// within 2 * 127^2. Every ARM64 has these instructions, a Raspberry Pi 4 too.
+void MultiplyWithNeon(const CodeBlock& block, const Codes& direction, const CodeBlock& next,
+                      CodeProducts& products) {
+  constexpr size_t kVectors = CodeBlock::kGroupBytes / sizeof(int8x16_t);
+  std::array<int32x4_t, kVectors> sums{};
+  const int8_t* rows = block.values.data();
+  for (size_t i = 0; i < direction.values.size(); i += Codes::kGroup) {
+    FetchGroup(next, i * CodeBlock::kRows);
+    const int8x16_t k = vreinterpretq_s8_s32(vdupq_n_s32(GroupAt(direction, i)));
+    for (int32x4_t& sum : sums) {
+      const int8x16_t c = vld1q_s8(rows);
+      rows += sizeof c;
+      const int16x8_t pairs =
+          vpaddq_s16(vmull_s8(vget_low_s8(c), vget_low_s8(k)), vmull_high_s8(c, k));
+      sum = vpadalq_s16(sum, pairs);
+    }
+  }
+  std::memcpy(products.data(), sums.data(), sizeof sums);
+}
+
 #endif
 
 }  // namespace
@@ -139,6 +164,8 @@ const std::vector<CodeKernel>& CodeKernels() {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2")) usable.push_back({"avx2", MultiplyWithAvx2});
     if (__builtin_cpu_supports("avx512vnni")) usable.push_back({"avx512-vnni", MultiplyWithVnni});
+#elif defined(__aarch64__)
+    usable.push_back({"neon", MultiplyWithNeon});
 #endif
     return usable;
   }();
