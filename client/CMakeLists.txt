@@ -15,3 +15,7 @@ foreach(header client.h options.h status.h)
   set_property(TARGET lintel_client APPEND PROPERTY PUBLIC_HEADER "${CMAKE_CURRENT_SOURCE_DIR}/${header}")
 endforeach()
 target_include_directories(lintel_client SYSTEM INTERFACE "$<BUILD_INTERFACE:${include_dir}>")
+
+if(LINTEL_SERVER)
+  add_subdirectory(text)
+endif()

@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <memory>
 
-#include "client/cli/text.h"
 #include "core/base/error.h"
 #include "core/image/decode.h"
+#include "core/sheet/text.h"
 
 namespace lintel::cli {
 namespace {

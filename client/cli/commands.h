@@ -2,9 +2,10 @@
 
 #include "client/cli/command.h"
 
+// Each function declares some subcommands of `lintel`, and is defined in the file of its name.
 namespace lintel::cli {
 
-void AddDoorCommands(const Command& root);
+void AddIdentifyCommands(const Command& root);
 void AddPersonCommands(const Command& root);
 void AddRefusedCommands(const Command& root);
 void AddGenericCommands(const Command& root);
@@ -13,6 +14,7 @@ void AddGalleryCommands(const Command& root);
 void AddTokenCommands(const Command& root);
 void AddRuleCommands(const Command& root);
 void AddAuditCommands(const Command& root);
+void AddReplayCommand(const Command& root);
 void AddAdminCommands(const Command& root);
 void AddBenchCommand(const Command& root);
 

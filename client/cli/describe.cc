@@ -11,7 +11,8 @@
 #include <string_view>
 
 #include "client/cli/dates.h"
-#include "client/cli/text.h"
+#include "client/text/printable.h"
+#include "core/sheet/text.h"
 
 namespace lintel::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/describe.h"
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 #include "core/base/error.h"
 
 namespace lintel::cli {

@@ -4,7 +4,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/describe.h"
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 
 // None shows a picture, since a command could only do so by writing it to a disk.
 namespace lintel::cli {

@@ -6,7 +6,6 @@
 #include "client/cli/commands.h"
 #include "client/cli/describe.h"
 #include "client/cli/door_rules.h"
-#include "client/cli/text.h"
 #include "core/base/error.h"
 
 namespace lintel::cli {

@@ -15,8 +15,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/dates.h"
 #include "client/cli/files.h"
-#include "client/cli/text.h"
 #include "core/base/error.h"
+#include "core/sheet/text.h"
 
 namespace lintel::cli {
 namespace {
@@ -114,7 +114,7 @@ Outcome ParseAndPerform(std::span<char*> arguments, Globals& globals) {
   AddGlobals(app, globals);
   Invocation chosen;
   const Command root(app, chosen);
-  AddDoorCommands(root);
+  AddIdentifyCommands(root);
   AddPersonCommands(root);
   AddRefusedCommands(root);
   AddGenericCommands(root);
@@ -123,6 +123,7 @@ Outcome ParseAndPerform(std::span<char*> arguments, Globals& globals) {
   AddTokenCommands(root);
   AddRuleCommands(root);
   AddAuditCommands(root);
+  AddReplayCommand(root);
   AddAdminCommands(root);
   AddBenchCommand(root);
   try {
@@ -133,6 +134,11 @@ Outcome ParseAndPerform(std::span<char*> arguments, Globals& globals) {
   } catch (const CLI::ParseError& error) {
     globals.json |= app.count("--json") > 0;
     return UsageError(app, error);
+  }
+  // A door script's unset variable must not select the default token, which is the admin's and is
+  // bound by no door's rules.
+  if (app.count("--token-file") > 0 && globals.token_file.empty()) {
+    return InvalidArgument("USAGE", "--token-file is empty. Name the file that holds the token.");
   }
   for (const char* argument : arguments) {
     if (std::error_code absent; !IsUtf8(argument) && !std::filesystem::exists(argument, absent)) {

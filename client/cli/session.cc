@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 #include "core/base/error.h"
 
 namespace lintel::cli {

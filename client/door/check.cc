@@ -8,10 +8,10 @@
 #include <cstdio>
 #include <thread>
 
-#include "client/cli/text.h"
 #include "client/door/server_link.h"
 #include "client/door/unlocker.h"
 #include "client/door/video/camera.h"
+#include "client/text/printable.h"
 #include "core/base/files.h"
 
 namespace lintel::door {
@@ -36,7 +36,7 @@ class Findings {
  public:
   void Add(bool fine, const std::string& topic, const std::string& text) {
     all_fine_ &= fine;
-    fmt::print("{:<5} {:<8} {}\n", fine ? "ok" : "WRONG", topic, cli::Printable(text));
+    fmt::print("{:<5} {:<8} {}\n", fine ? "ok" : "WRONG", topic, Printable(text));
     std::fflush(stdout);
   }
   void Add(const std::string& topic, const absl::Status& status, const std::string& if_fine) {
@@ -257,7 +257,7 @@ absl::StatusOr<bool> CheckDoor(const DoorConfig& door, const CheckOptions& optio
   if (sample.ok()) {
     RETURN_IF_ERROR(SavePicture(*sample, rules, options.output));
     fmt::print("Saved {}. The zone is blue, with the least face in its corner.\n",
-               cli::Printable(options.output));
+               Printable(options.output));
   }
   return findings.all_fine();
 }

@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,18 +9,13 @@
 #include <regex>
 
 #include "client/door/config_file.h"
-#include "core/base/files.h"
-#include "core/sheet/text.h"
+#include "client/door/locks/url.h"
+#include "core/base/error.h"
 
 namespace lintel::door {
 namespace {
 
 constexpr size_t kMaxValueBytes = 2048;
-
-std::string ValueOf(const Settings& settings, const std::string& key) {
-  const auto found = settings.find(key);
-  return found != settings.end() ? found->second : "";
-}
 
 Settings FromEnvironment() {
   Settings settings;
@@ -51,16 +45,6 @@ absl::Status CheckFlag(const std::string& key, const std::string& value) {
       key));
 }
 
-std::string PercentEncoded(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    encoded += absl::ascii_isalnum(c) || absl::StrContains("-._~", c)
-                   ? std::string(1, c)
-                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return encoded;
-}
-
 absl::StatusOr<Source> CameraAtUrl(const std::string& url, const Settings& settings) {
   static const std::regex parts(
       R"((rtsps?|https?)://([^/?#]*@)?((?:\[[0-9a-f:.]+\]|[\w.-]+)(?::\d{1,5})?(?:[/?][^\s]*)?))",
@@ -78,23 +62,22 @@ absl::StatusOr<Source> CameraAtUrl(const std::string& url, const Settings& setti
         "MJPEG, or rtsp:// on a network of the cameras' own.");
   }
   std::string login = match.str(2);
-  const std::string user = ValueOf(settings, "camera-username");
-  const std::string password_file = ValueOf(settings, "camera-password-file");
+  const std::string user = setting::Text(settings, "camera-username");
+  const std::string password_file = setting::Text(settings, "camera-password-file");
   if (user.empty() != password_file.empty()) {
     return absl::InvalidArgumentError("Give camera-username together with camera-password-file.");
   }
   if (!user.empty() && !absl::StrContains(login, ':')) {
-    ASSIGN_OR_RETURN(const std::string password,
-                     ReadSecretFile("camera-password-file", password_file));
+    ASSIGN_OR_RETURN(const std::string password, setting::Secret(settings, "camera-password-file"));
     login = PercentEncoded(user) + ":" + PercentEncoded(password) + "@";
   }
   return Source{.kind = scheme == "rtsp" ? Source::Kind::kRtsp : Source::Kind::kMjpeg,
                 .location = scheme + "://" + login + match.str(3),
-                .ca_file = ValueOf(settings, "camera-ca-file")};
+                .ca_file = setting::Text(settings, "camera-ca-file")};
 }
 
 absl::StatusOr<Source> CameraOf(const Settings& settings) {
-  const std::string camera = ValueOf(settings, "camera");
+  const std::string camera = setting::Text(settings, "camera");
   Source source{.location = camera};
   if (std::error_code error; absl::StrContains(camera, "://")) {
     ASSIGN_OR_RETURN(source, CameraAtUrl(camera, settings));
@@ -106,7 +89,7 @@ absl::StatusOr<Source> CameraOf(const Settings& settings) {
         "Give as the camera an rtsp:// or http:// URL, a device such as /dev/video0, or a video "
         "file that exists.");
   }
-  if (const std::string degrees = ValueOf(settings, "camera-rotate"); !degrees.empty()) {
+  if (const std::string degrees = setting::Text(settings, "camera-rotate"); !degrees.empty()) {
     for (int turns = 0; turns < 4; ++turns) {
       if (degrees == std::to_string(90 * turns)) source.quarter_turns = turns;
     }
@@ -119,20 +102,17 @@ absl::StatusOr<Source> CameraOf(const Settings& settings) {
 
 absl::StatusOr<DoorConfig> DoorOf(const std::string& name, const Settings& settings) {
   DoorConfig door{.name = name,
-                  .server = {.ca_file = ValueOf(settings, "ca"),
-                             .cert_file = ValueOf(settings, "cert"),
-                             .key_file = ValueOf(settings, "key")},
-                  .token_file = ValueOf(settings, "token-file"),
-                  .gallery = ValueOf(settings, "gallery"),
-                  .state_dir = ValueOf(settings, "state-dir"),
+                  .server = {.ca_file = setting::Text(settings, "ca"),
+                             .cert_file = setting::Text(settings, "cert"),
+                             .key_file = setting::Text(settings, "key")},
+                  .token_file = setting::Text(settings, "token-file"),
+                  .gallery = setting::Text(settings, "gallery"),
+                  .state_dir = setting::Text(settings, "state-dir"),
                   .settings = settings};
-  if (const std::string address = ValueOf(settings, "server"); !address.empty()) {
+  if (const std::string address = setting::Text(settings, "server"); !address.empty()) {
     door.server.address = address;
   }
-  if (const std::string plaintext = ValueOf(settings, "plaintext");
-      !plaintext.empty() && !absl::SimpleAtob(plaintext, &door.server.plaintext)) {
-    return absl::InvalidArgumentError("plaintext must be yes or no.");
-  }
+  ASSIGN_OR_RETURN(door.server.plaintext, setting::YesOrNo(settings, "plaintext", false));
   if (door.token_file.empty()) {
     return absl::InvalidArgumentError(
         "Give a token-file. `lintel token create NAME --role door` makes the token.");
@@ -143,8 +123,8 @@ absl::StatusOr<DoorConfig> DoorOf(const std::string& name, const Settings& setti
 
 // Two agents on one broker need different names, and their token files have them.
 std::string NameOf(const Settings& settings) {
-  if (std::string name = ValueOf(settings, "name"); !name.empty()) return name;
-  const std::filesystem::path file = ValueOf(settings, "token-file");
+  if (std::string name = setting::Text(settings, "name"); !name.empty()) return name;
+  const std::filesystem::path file = setting::Text(settings, "token-file");
   std::error_code error;  // What is not a file may be the token itself, which must not be logged.
   return exists(file, error) && CheckDoorName(file.stem()).ok() ? file.stem().string() : "door";
 }
@@ -193,7 +173,7 @@ absl::StatusOr<Config> LoadConfig(const Settings& flags,
     return absl::InvalidArgumentError("Leave out `name`: each [section] names its door.");
   }
 
-  Config config{.metrics_listen = ValueOf(shared, "metrics-listen")};
+  Config config{.metrics_listen = setting::Text(shared, "metrics-listen")};
   for (auto& [name, settings] : written.doors) {
     settings.insert(shared.begin(), shared.end());
     // So a door can do without what the others share.
@@ -205,20 +185,6 @@ absl::StatusOr<Config> LoadConfig(const Settings& flags,
     config.doors.push_back(*std::move(door));
   }
   return config;
-}
-
-absl::StatusOr<std::string> ReadSecretFile(std::string_view key,
-                                           const std::filesystem::path& path) {
-  const absl::StatusOr<std::string> bytes = ReadSmallFile(path);
-  if (!bytes.ok()) {
-    return absl::InvalidArgumentError(
-        fmt::format("{} must name a file that exists, and that this user can read.", key));
-  }
-  std::string secret = DecodeText(*bytes, "utf-8").value_or("");
-  secret.erase(secret.find_last_not_of("\r\n") + 1);
-  if (!secret.empty() && secret.size() <= kMaxValueBytes) return secret;
-  return absl::InvalidArgumentError(
-      fmt::format("{} must hold one line of UTF-8 text.", path.string()));
 }
 
 }  // namespace lintel::door

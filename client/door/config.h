@@ -37,8 +37,4 @@ std::vector<SettingHelp> AllSettings();
 absl::StatusOr<Config> LoadConfig(const Settings& flags,
                                   const std::optional<std::filesystem::path>& file);
 
-// A token or a password, without the byte-order mark or the line's end that an editor adds. If
-// there is no such file the error names `key` and not `path`, which may be the secret itself.
-absl::StatusOr<std::string> ReadSecretFile(std::string_view key, const std::filesystem::path& path);
-
 }  // namespace lintel::door

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 #include "core/base/files.h"
 #include "core/sheet/text.h"
 
@@ -101,7 +101,7 @@ absl::StatusOr<ConfigFile> ReadConfigFile(const std::filesystem::path& path,
 }
 
 absl::Status CheckDoorName(const std::string& name) {
-  if (!name.empty() && name.size() <= kMaxNameBytes && cli::Printable(name) == name) {
+  if (!name.empty() && name.size() <= kMaxNameBytes && Printable(name) == name) {
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(

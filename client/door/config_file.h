@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "client/door/locks/lock.h"
+#include "client/door/locks/settings.h"
 
 namespace lintel::door {
 

@@ -6,14 +6,14 @@
 #include <cstdio>
 #include <string>
 
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 
 namespace lintel::door {
 
 void Log(std::string_view subject, std::string_view message) {
   const std::string line = fmt::format(
       "{} {}: {}\n", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()),
-      cli::Printable(subject), cli::Printable(message));
+      Printable(subject), Printable(message));
   std::fputs(line.c_str(), stderr);
 }
 

@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "client/cli/text.h"
 #include "client/door/check.h"
 #include "client/door/config.h"
 #include "client/door/run_doors.h"
+#include "client/text/printable.h"
 #include "core/base/error.h"
 
 namespace lintel::door {
@@ -101,7 +101,7 @@ int main(int argc, char** argv) {
     code = absl::InternalError(error.what());
   }
   if (code.ok()) return *code;
-  const std::string message = lintel::cli::Printable(std::string(code.status().message()));
+  const std::string message = lintel::Printable(std::string(code.status().message()));
   std::fprintf(stderr, "lintel-door: %s\n", message.c_str());
   return lintel::door::kError;
 }

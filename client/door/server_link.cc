@@ -66,7 +66,7 @@ struct ServerLink::Parts {
 
 absl::StatusOr<std::unique_ptr<ServerLink>> ServerLink::Open(const DoorConfig& door, Span timeout) {
   client::Options options = door.server;
-  ASSIGN_OR_RETURN(options.token, ReadSecretFile("token-file", door.token_file));
+  ASSIGN_OR_RETURN(options.token, setting::Secret(door.settings, "token-file"));
   absl::StripAsciiWhitespace(&options.token);
   options.timeout = absl::FromChrono(timeout);
   options.retry_for = absl::ZeroDuration();

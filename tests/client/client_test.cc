@@ -4,10 +4,12 @@
 #include <grpcpp/server_builder.h>
 
 #include <atomic>
+#include <fstream>
 #include <mutex>
 #include <string>
 #include <vector>
 
+#include "client/cli/run.h"
 #include "lintel/v1/admin_service.grpc.pb.h"
 #include "lintel/v1/face_service.grpc.pb.h"
 #include "tests/support/support.h"
@@ -18,6 +20,7 @@ namespace {
 using ::lintel::testing::Must;
 using ::testing::Each;
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::SizeIs;
 
 // Decides how the fake services answer, and notes what they were sent.
@@ -226,6 +229,26 @@ TEST_F(ClientTest, AFailedStreamKeepsItsError) {
   EXPECT_REASON(stream.Send({}), "SCRIPTED");
   EXPECT_REASON(stream.Send({}), "SCRIPTED");
   EXPECT_REASON(stream.Close(), "SCRIPTED");
+}
+
+TEST_F(ClientTest, TheCommandRefusesAnEmptyTokenFileRatherThanUseTheDefaultToken) {
+  const ::lintel::testing::TempFolder folder;
+  const std::string token_file = (folder.path() / "door.token").string();
+  std::ofstream(token_file) << "door\n";
+  const auto identify = [&](const std::string& given) {
+    // The fake server takes any bytes for a photo.
+    std::vector<std::string> words = {"lintel", "--server", options.address, "--token-file",
+                                      given,    "identify", token_file};
+    std::vector<char*> arguments;
+    arguments.reserve(words.size());
+    for (std::string& word : words) arguments.push_back(word.data());
+    return cli::Run(static_cast<int>(arguments.size()), arguments.data());
+  };
+  EXPECT_EQ(identify(token_file), 1);
+  ::testing::internal::CaptureStderr();
+  EXPECT_EQ(identify(""), 2);
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("--token-file is empty"));
+  EXPECT_THAT(script.notes(), ElementsAre("Bearer door"));
 }
 
 TEST(TransportTest, IsPlaintextOnlyOnLoopbackOrOnRequest) {

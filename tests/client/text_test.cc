@@ -1,5 +1,6 @@
-#include "client/cli/text.h"
+#include "core/sheet/text.h"
 
+#include "client/text/printable.h"
 #include "tests/support/support.h"
 
 namespace lintel::cli {

@@ -77,6 +77,16 @@ def test_an_unlock_is_sent_once_even_if_the_relay_hangs_up(tmp_path, auth, metho
             assert len(relay.requests) == 2
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_password_file_may_be_saved_by_a_windows_editor(tmp_path, encoding):
+    (tmp_path / "password").write_bytes(f"{PASSWORD}\r\n".encode(encoding))
+    with Relay(auth="Basic", password=PASSWORD) as relay:
+        login = {"unlock-username": "admin", "unlock-password-file": tmp_path / "password"}
+        with Locks({"unlock-url": relay.url, **login}) as locks:
+            assert locks.unlock() is None
+    assert len(relay.requests) == 1
+
+
 def test_a_password_in_the_url_works_and_stays_out_of_errors():
     with Relay(auth="MD5", password="hunter2@") as relay:
         url = relay.url.replace("//", "//admin:hunter2%40@") + "/hunter2?key=hunter2"

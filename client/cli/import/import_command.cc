@@ -10,8 +10,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/import/importer.h"
 #include "client/cli/import/report.h"
-#include "client/cli/text.h"
 #include "core/base/error.h"
+#include "core/sheet/text.h"
 
 namespace lintel::cli {
 namespace {

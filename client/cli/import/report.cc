@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "client/cli/describe.h"
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 
 namespace lintel::cli {
 namespace {

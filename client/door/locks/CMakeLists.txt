@@ -24,6 +24,6 @@ lintel_library(lintel_locks
           settings.cc url.cc webhook.cc
   DEPS absl::status absl::statusor absl::time)
 target_link_libraries(lintel_locks PRIVATE
-  libosdp lintel_base CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto
+  libosdp lintel_base lintel_text CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto
   PkgConfig::Mosquitto Threads::Threads)
 target_compile_options(lintel_locks PRIVATE -O1)

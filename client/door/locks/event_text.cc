@@ -1,9 +1,8 @@
 #include "client/door/locks/event_text.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 #include <absl/time/clock.h>
 
+#include "client/door/locks/url.h"
 #include "core/base/error.h"
 
 namespace lintel::door {
@@ -30,18 +29,6 @@ absl::StatusOr<std::string> PlaceholderValue(std::string_view word, const DoorEv
 }
 
 }  // namespace
-
-std::string PercentEncoded(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char byte : text) {
-    if (absl::ascii_isalnum(byte) || byte == '-' || byte == '.' || byte == '_' || byte == '~') {
-      encoded += static_cast<char>(byte);
-    } else {
-      encoded += "%" + absl::AsciiStrToUpper(absl::StrCat(absl::Hex(byte, absl::kZeroPad2)));
-    }
-  }
-  return encoded;
-}
 
 std::string JsonText(const nlohmann::json& value) {
   return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

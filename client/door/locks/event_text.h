@@ -11,10 +11,6 @@
 // Puts a decision into URLs, topics and JSON, so that people's text stays text.
 namespace lintel::door {
 
-// Leaves only letters, digits and "-._~". The result is one path segment, query value or topic
-// level.
-std::string PercentEncoded(std::string_view text);
-
 // Bytes that are not UTF-8 become U+FFFD.
 std::string JsonText(const nlohmann::json& value);
 

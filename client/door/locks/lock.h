@@ -5,16 +5,14 @@
 #include <absl/time/time.h>
 
 #include <chrono>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-namespace lintel::door {
+#include "client/door/locks/settings.h"
 
-// One door's keys, from its config section or its flags.
-using Settings = std::map<std::string, std::string>;
+namespace lintel::door {
 
 // One decision at a door.
 struct DoorEvent {
@@ -49,12 +47,6 @@ class Lock {
 
   // Never blocks.
   virtual absl::Status Health() const = 0;
-};
-
-struct SettingHelp {
-  std::string key;
-  std::string value;
-  std::string help;
 };
 
 // Each key, such as "unlock-url", is also the flag --unlock-url.

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/sheet/text.h"
 
 namespace lintel::door::setting {
 
@@ -38,12 +39,12 @@ absl::StatusOr<bool> YesOrNo(const Settings& settings, const std::string& key, b
 absl::StatusOr<std::string> Secret(const Settings& settings, const std::string& key) {
   const std::string path = Text(settings, key);
   if (path.empty()) return "";
-  absl::StatusOr<std::string> secret = ReadSmallFile(path);
-  if (!secret.ok()) return Wrong(key, "must name a file that this user can read.");
-  while (secret->ends_with('\n') || secret->ends_with('\r')) secret->pop_back();
-  if (secret->empty() || secret->size() > 4096 ||
-      std::ranges::any_of(*secret, absl::ascii_iscntrl)) {
-    return Wrong(key, "must name a file that holds one line, of 1 to 4096 bytes.");
+  const absl::StatusOr<std::string> bytes = ReadSmallFile(path);
+  if (!bytes.ok()) return Wrong(key, "must name a file that exists, and that this user can read.");
+  std::string secret = DecodeText(*bytes, "utf-8").value_or("");
+  secret.erase(secret.find_last_not_of("\r\n") + 1);
+  if (secret.empty() || secret.size() > 4096 || std::ranges::any_of(secret, absl::ascii_iscntrl)) {
+    return Wrong(key, "must name a file that holds one line of UTF-8 text, of 1 to 4096 bytes.");
   }
   return secret;
 }

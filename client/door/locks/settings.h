@@ -1,16 +1,31 @@
 #pragma once
 
+#include <absl/status/statusor.h>
+
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
-#include "client/door/locks/lock.h"
+namespace lintel::door {
 
-// Reads a lock's settings. An empty value counts as absent. Errors name the key, and quote no
-// value, since one that is in the wrong place may be a password.
+// One door's keys and their values, from its config section or its flags.
+using Settings = std::map<std::string, std::string>;
+
+// A key, as `lintel-door --help` lists it.
+struct SettingHelp {
+  std::string key;
+  std::string value;  // What it takes, such as FILE. Empty for a flag that takes nothing.
+  std::string help;
+};
+
+}  // namespace lintel::door
+
+// Reads a door's settings. An empty value counts as absent. Errors name the key and never quote the
+// value, which may be a password in the wrong place.
 namespace lintel::door::setting {
 
-// "`key` `rule`", as in "unlock-url must begin with http://".
+// An error whose message is the key and then the rule, as in "osdp-baud must be 9600".
 absl::Status Wrong(std::string_view key, std::string_view rule);
 
 std::string Text(const Settings& settings, const std::string& key, std::string_view fallback = "");
@@ -20,7 +35,8 @@ absl::StatusOr<int64_t> Integer(const Settings& settings, const std::string& key
 
 absl::StatusOr<bool> YesOrNo(const Settings& settings, const std::string& key, bool fallback);
 
-// The one line in the file that `key` names. Empty if it names none.
+// Reads a password, token or key from the one-line file that `key` names, without the byte-order
+// mark and line ending that an editor adds. Empty if `key` is not set.
 absl::StatusOr<std::string> Secret(const Settings& settings, const std::string& key);
 
 }  // namespace lintel::door::setting

@@ -1,5 +1,6 @@
 #include "client/door/locks/url.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <curl/curl.h>
 
@@ -39,6 +40,18 @@ absl::StatusOr<PeerUrl> ParsePeerUrl(const std::string& key, const std::string& 
                                R"(a password %2F for "/" and %3F for "?".)");
   }
   return url;
+}
+
+std::string PercentEncoded(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char byte : text) {
+    if (absl::ascii_isalnum(byte) || byte == '-' || byte == '.' || byte == '_' || byte == '~') {
+      encoded += static_cast<char>(byte);
+    } else {
+      encoded += "%" + absl::AsciiStrToUpper(absl::StrCat(absl::Hex(byte, absl::kZeroPad2)));
+    }
+  }
+  return encoded;
 }
 
 }  // namespace lintel::door

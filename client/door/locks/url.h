@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <string>
+#include <string_view>
 
 namespace lintel::door {
 
@@ -25,5 +26,9 @@ struct PeerUrl {
 // Parses the value of the setting `key`, whose scheme must be `scheme`, or that with an "s".
 absl::StatusOr<PeerUrl> ParsePeerUrl(const std::string& key, const std::string& text,
                                      const std::string& scheme);
+
+// Escapes all but letters, digits and "-._~", so that the result is one path segment, query value
+// or MQTT topic level.
+std::string PercentEncoded(std::string_view text);
 
 }  // namespace lintel::door

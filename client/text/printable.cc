@@ -1,17 +1,20 @@
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 
 #include <fmt/format.h>
 #include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include <cstdint>
 
-namespace lintel::cli {
+namespace lintel {
 
 std::string Printable(std::string_view text) {
+  const auto* utf8 = reinterpret_cast<const uint8_t*>(text.data());
   std::string result;
   for (size_t next = 0; next < text.size();) {
     const size_t start = next;
-    const UChar32 character = NextCharacter(text, next);
+    UChar32 character = 0;
+    U8_NEXT(utf8, next, text.size(), character);  // NOLINT: ICU's macro.
     const std::string_view bytes = text.substr(start, next - start);
     if (character < 0) {
       for (const char byte : bytes) result += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
@@ -25,4 +28,4 @@ std::string Printable(std::string_view text) {
   return result;
 }
 
-}  // namespace lintel::cli
+}  // namespace lintel

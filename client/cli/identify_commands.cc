@@ -11,7 +11,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/describe.h"
 #include "client/cli/files.h"
-#include "client/cli/text.h"
+#include "client/text/printable.h"
 #include "core/base/error.h"
 
 namespace lintel::cli {
@@ -138,7 +138,7 @@ void AddPhotoOptions(const Command& command, DoorArguments<Request>& arguments) 
 
 }  // namespace
 
-void AddDoorCommands(const Command& root) {
+void AddIdentifyCommands(const Command& root) {
   {
     const auto [command, arguments] = root.Add("identify", "Say who is in a photo", Identify);
     AddPhotoOptions(command, arguments);
