@@ -177,8 +177,10 @@ class Replay {
       const auto& [field, value] = logged;
       return restored.contains(field) ? value != restored.at(field) : value.has_value();
     };
-    if (!IsDoor(token) || rules.lockdown || std::ranges::none_of(fate.fields, differs)) return;
-    ++done_.doors_locked_down;
+    // A lockdown of all doors also covers admin tokens, since a terminal may have been given one.
+    const bool can_admit = IsDoor(token) || token.role == Role::kAdmin;
+    if (!can_admit || rules.lockdown || std::ranges::none_of(fate.fields, differs)) return;
+    if (IsDoor(token)) ++done_.doors_locked_down;
     rules.lockdown = true;
     Do([&] { return SetDoorRules(edit_, token, rules); });
   }
