@@ -4,6 +4,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
@@ -33,10 +34,14 @@ absl::Status CheckNotRounded(const std::string& number) {
 absl::Status CheckNotGrouped(const std::string& cards) {
   constexpr size_t kLongestNumber = 64;
   static const std::regex thousands(R"(\d{1,3}(,\d{3})+(\.0+)?)");
-  if (cards.size() > kLongestNumber || !std::regex_match(cards, thousands)) return absl::OkStatus();
-  return BadRow(fmt::format(
-      "{} may be one card or several. Write one without commas, and separate several with \";\".",
-      cards));
+  for (const absl::string_view item : absl::StrSplit(cards, absl::ByAnyChar(";| \r\n"))) {
+    const std::string number(absl::StripSuffix(item, ","));
+    if (number.size() > kLongestNumber || !std::regex_match(number, thousands)) continue;
+    return BadRow(fmt::format(
+        "{} may be one card or several. Write one without commas, and separate several with \";\".",
+        number));
+  }
+  return absl::OkStatus();
 }
 
 // Of a cell that lists labels or cards.
