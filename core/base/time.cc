@@ -62,4 +62,14 @@ std::string FormatTime(Time time) {
                           absl::UTCTimeZone());
 }
 
+std::optional<Time> ParseRfc3339(const std::string& text) {
+  absl::Time time;
+  // Abseil also accepts "infinite-past" and "infinite-future".
+  if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) || time == absl::InfinitePast() ||
+      time == absl::InfiniteFuture()) {
+    return std::nullopt;
+  }
+  return FromMicros(absl::ToUnixMicros(time));
+}
+
 }  // namespace lintel

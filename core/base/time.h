@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace lintel {
@@ -26,6 +27,8 @@ inline Time FromMicros(int64_t micros) { return Time(Duration(micros)); }
 
 // RFC 3339, in UTC, to the second.
 std::string FormatTime(Time time);
+// Nothing unless `text` is an RFC 3339 time. It may have any offset and precision.
+std::optional<Time> ParseRfc3339(const std::string& text);
 
 // The zone that TZ names, such as Asia/Tokyo or JST-9. Without TZ, the machine's. Fails for an
 // unknown name or a summer-time rule, where the libraries would silently take UTC.

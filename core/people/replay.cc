@@ -1,7 +1,6 @@
 #include "core/people/replay.h"
 
 #include <absl/strings/numbers.h>
-#include <absl/time/time.h>
 
 #include <algorithm>
 #include <map>
@@ -70,12 +69,7 @@ Fates FatesOf(const std::vector<LoggedEvent>& events) {
 std::string ItemOf(const std::string& field) { return field.substr(field.find('.') + 1); }
 
 std::optional<Time> ParseLoggedTime(const std::optional<std::string>& text) {
-  absl::Time time;
-  if (!text || !absl::ParseTime(absl::RFC3339_full, *text, &time, nullptr) ||
-      time == absl::InfinitePast() || time == absl::InfiniteFuture()) {
-    return std::nullopt;
-  }
-  return FromMicros(absl::ToUnixMicros(time));
+  return text ? ParseRfc3339(*text) : std::nullopt;
 }
 
 void RemovePhoto(const std::string& hex, PersonRecord& record) {

@@ -1,7 +1,6 @@
 #include "core/site/migration.h"
 
 #include <absl/strings/str_split.h>
-#include <absl/time/time.h>
 
 #include <map>
 #include <string>
@@ -22,9 +21,8 @@ void ConvertAbsenceLabel(Person& person) {
   if (!mark) return;
   std::vector<std::optional<Time>> times;
   for (const absl::string_view text : absl::StrSplit(*mark, '/')) {
-    absl::Time time;
-    if (text != ".." && !absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) return;
-    times.push_back(text == ".." ? std::nullopt : std::optional(FromMicros(ToUnixMicros(time))));
+    times.push_back(ParseRfc3339(std::string(text)));
+    if (!times.back() && text != "..") return;
   }
   // If an operator has set another expiry since, theirs stands.
   if (times.size() != 3 || !times[0] || times[0] != person.details.valid_until) return;

@@ -35,8 +35,7 @@ AuditEvent EventFromRow(Row row) {
           .liveness = static_cast<LivenessCheck>(AsInt(row[11])),
           .score = RealOrNothing(row[12]),
           .threshold = RealOrNothing(row[13]),
-          .subject_created =
-              row[14] == Value() ? std::nullopt : std::optional(FromMicros(AsInt(row[14]))),
+          .subject_created = TimeOrNothing(row[14]),
           .details = std::string(AsBlob(row[15]))};
 }
 
@@ -80,7 +79,7 @@ absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event
        event.token, event.gallery, event.subject, event.claimed, event.revision,
        static_cast<int64_t>(event.decision), static_cast<int64_t>(event.refusal),
        static_cast<int64_t>(event.liveness), OrNull(event.score), OrNull(event.threshold),
-       event.subject_created ? ToMicros(*event.subject_created) : Value(),
+       TimeOrNull(event.subject_created),
        event.details.empty() ? Value() : std::string_view(event.details)});
 }
 

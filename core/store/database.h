@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/base/time.h"
 
 namespace lintel {
 
@@ -27,6 +29,10 @@ inline int64_t AsInt(const Value& value) {
 inline std::string_view AsBlob(const Value& value) {
   return std::holds_alternative<std::string_view>(value) ? std::get<std::string_view>(value) : "";
 }
+inline std::optional<Time> TimeOrNothing(const Value& value) {
+  return value == Value() ? std::nullopt : std::optional(FromMicros(AsInt(value)));
+}
+inline Value TimeOrNull(std::optional<Time> time) { return time ? ToMicros(*time) : Value(); }
 
 // The failures that both databases have, each with its remedy.
 absl::Status StoreDamaged(std::string_view fault);

@@ -71,12 +71,6 @@ absl::Status RunAll(Database& database, std::span<const char* const> statements)
   return absl::OkStatus();
 }
 
-std::optional<Time> TimeOrNothing(const Value& value) {
-  return value == Value() ? std::nullopt : std::optional(FromMicros(AsInt(value)));
-}
-
-Value TimeOrNull(std::optional<Time> time) { return time ? ToMicros(*time) : Value(); }
-
 }  // namespace
 
 absl::Status CreateTables(Database& database, int64_t format) {
