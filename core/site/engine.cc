@@ -180,7 +180,7 @@ absl::Status Engine::CatchUp() {
 
 absl::Status Engine::Follow() {
   absl::Status status = LookForWrites();
-  if (ReasonOf(status) == "STORE_WENT_BACK") RETURN_IF_ERROR(store_.FenceIfRolledBack());
+  if (store_.HasGoneBack()) RETURN_IF_ERROR(store_.FenceIfRolledBack());
   const std::scoped_lock lock(state_mutex_);
   return last_follow_ = status;
 }
@@ -286,7 +286,7 @@ absl::Status Engine::FinishErasure() {
   const auto give_up = std::chrono::steady_clock::now() + kPurgePatience;
   absl::Status status = PurgeIfDue();
   // Between tries the store is free for other writes.
-  while (ReasonOf(status) == "STORE_BUSY" && std::chrono::steady_clock::now() < give_up) {
+  while (IsStoreBusy(status) && std::chrono::steady_clock::now() < give_up) {
     std::this_thread::sleep_for(kPurgePause);
     status = PurgeIfDue();
   }

@@ -78,13 +78,17 @@ absl::Status GuardedStore::Purge() {
 
 absl::Status GuardedStore::Run(Database& connection, Database::Access access,
                                const Transaction::Body& body) {
-  if (absl::Status fault = CheckIntact(); ReasonOf(fault) == "STORE_WENT_BACK") return fault;
+  if (HasGoneBack()) return CheckIntact();
   // Before the transaction begins, or another thread's newer write would look lost.
   const HistoryPoint seen = last_seen_.Get();
   HistoryPoint reached = seen;
   const auto guarded = [&](Transaction& store) -> absl::Status {
     ASSIGN_OR_RETURN(const bool held, seen.IsIn(store));
-    if (!held) return WentBack(seen);
+    if (!held) {
+      const std::scoped_lock lock(fault_mutex_);
+      went_back_.Update(WentBack(seen));
+      return went_back_;
+    }
     const Head& head = store.head();
     if (head.latest_time) clock_.Hear(*head.latest_time, head.clock_revision);
     RETURN_IF_ERROR(body(store));
@@ -96,17 +100,21 @@ absl::Status GuardedStore::Run(Database& connection, Database::Access access,
                             ? Transaction::Write(connection, keys_, guarded)
                             : Transaction::Read(connection, keys_, guarded);
   if (status.ok()) last_seen_.Advance(reached);
-  const std::string reason = ReasonOf(status);
-  if (status.ok() || reason == "STORE_GONE" || reason == "STORE_WENT_BACK") {
+  if (status.ok() || IsStoreGone(status)) {
     const std::scoped_lock lock(fault_mutex_);
-    if (ReasonOf(fault_) != "STORE_WENT_BACK") fault_ = status;
+    files_gone_ = status;
   }
   return status;
 }
 
 absl::Status GuardedStore::CheckIntact() const {
   const std::scoped_lock lock(fault_mutex_);
-  return fault_;
+  return went_back_.ok() ? files_gone_ : went_back_;
+}
+
+bool GuardedStore::HasGoneBack() const {
+  const std::scoped_lock lock(fault_mutex_);
+  return !went_back_.ok();
 }
 
 }  // namespace lintel

@@ -33,6 +33,7 @@ class GuardedStore {
   // Fails if the last transaction found the store's files gone, and for good once the store has
   // gone back.
   absl::Status CheckIntact() const;
+  bool HasGoneBack() const;
 
   // Marks a store that has gone back as an unconfirmed restore, so that no replica admits anybody.
   absl::Status FenceIfRolledBack();
@@ -47,7 +48,8 @@ class GuardedStore {
   LastSeen last_seen_;
 
   mutable std::mutex fault_mutex_;
-  absl::Status fault_;
+  absl::Status went_back_;   // Never cleared.
+  absl::Status files_gone_;  // Cleared by the next transaction that succeeds.
 };
 
 }  // namespace lintel

@@ -38,6 +38,11 @@ inline Value TimeOrNull(std::optional<Time> time) { return time ? ToMicros(*time
 absl::Status StoreDamaged(std::string_view fault);
 absl::Status StoreBusy();
 absl::Status DiskFull();
+// One of SQLite's files was removed or replaced while it was open.
+absl::Status StoreGone(std::string_view file);
+
+bool IsStoreBusy(const absl::Status& status);
+bool IsStoreGone(const absl::Status& status);
 
 struct ColumnTypes {
   const char* integer;  // 64 bits.

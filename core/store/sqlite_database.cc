@@ -149,13 +149,7 @@ class SqliteDatabase final : public Database {
   // SQLite goes on writing to a file that has been removed, and all of that is lost at the exit.
   absl::Status CheckFiles() const {
     for (const auto& [name, identity] : open_files_) {
-      if (IdentityOf(name) == identity) continue;
-      return Unavailable(
-          "STORE_GONE",
-          fmt::format("{} was removed or replaced under the running server, which can record no "
-                      "bar and so admits nobody. If it was moved, move it back. Otherwise restart "
-                      "the server, or if lintel.db itself is gone, restore a backup.",
-                      name));
+      if (IdentityOf(name) != identity) return StoreGone(name);
     }
     return absl::OkStatus();
   }
