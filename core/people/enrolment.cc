@@ -115,7 +115,7 @@ absl::Status EnrollIn(Edit& edit, const Enrolment& enrolment) {
   }
   edit.receipt = {is_new, is_new_photo, std::ssize(photos), upgrades && !is_new_photo};
   return SavePerson(edit, *gallery, std::move(record),
-                    enrolment.check_frame ? Action::kEnrollRefusedFrame : Action::kEnroll,
+                    enrolment.IsOfRefusedFrame() ? Action::kEnrollRefusedFrame : Action::kEnroll,
                     {.refused_event = enrolment.refused_event});
 }
 

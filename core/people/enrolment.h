@@ -18,10 +18,12 @@ struct Enrolment {
   bool replace = false;
   bool must_exist = false;
   bool unless_removed = false;
-  // For a door's refused frame: its decision, and what says within the write whether it may still
-  // be enrolled.
+  // If the photo is a frame that a door refused: the id of that decision's audit event.
   int64_t refused_event = 0;
+  // Optional. Runs first within the write, and fails it if the frame may no longer be enrolled.
   std::function<absl::Status(const State&)> check_frame;
+
+  bool IsOfRefusedFrame() const { return refused_event != 0; }
 };
 
 struct Enrolled {

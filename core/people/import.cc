@@ -125,6 +125,55 @@ bool IsWorthSaying(const ImportOutcome& outcome) {
          !outcome.problem.ok();
 }
 
+// The list's own entries, and then one for each person whom it no longer lists.
+std::vector<ImportTask> PlanTasks(const State& state, const Gallery& gallery, const ImportRun& run,
+                                  const ImportPlanner& planner, Time now) {
+  std::vector<ImportTask> tasks;
+  for (const std::vector<ImportEntry>* entries : {&run.entries, &planner.missing()}) {
+    for (const ImportEntry& entry : *entries) {
+      PersonPlan plan = planner.Plan(state, gallery, entry, now);
+      if (!plan.after && !IsWorthSaying(plan.outcome)) continue;
+      tasks.push_back({&entry, plan.after.has_value(), std::move(plan.outcome),
+                       std::move(plan.eventual_outcome)});
+    }
+  }
+  return tasks;
+}
+
+// The source's people who have not expired.
+size_t CountMembers(const Gallery& gallery, const ImportPlanner& planner, Time now) {
+  size_t members = 0;
+  gallery.people.ForEach([&](const auto& person) {
+    if (planner.Owns(gallery, *person) && !person->HasExpired(now)) ++members;
+  });
+  return members;
+}
+
+// One write for each batch of tasks. A dry run only reports.
+absl::Status StoreAndReport(Engine& engine, RecordNumber token, const ImportRun& run,
+                            const ImportPlanner& planner, RecordNumber gallery_number,
+                            std::span<ImportTask> tasks, const ImportReporter& report) {
+  for (std::span<ImportTask> rest = tasks; !rest.empty();) {
+    const std::span<ImportTask> batch = rest.first(std::min(rest.size(), kPeoplePerImportWrite));
+    rest = rest.subspan(batch.size());
+    if (!run.dry_run && std::ranges::any_of(batch, &ImportTask::writes)) {
+      const auto store = [&](Edit& edit) {
+        return StoreBatch(edit, run, planner, gallery_number, batch);
+      };
+      RETURN_IF_ERROR(engine.Write({.token = token}, store).status());
+      // A mutex is not fair: without a gap, the next batch would take it again at once.
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    std::vector<ImportOutcome> outcomes;
+    for (ImportTask& task : batch) {
+      if (run.dry_run && task.eventual_outcome) task.outcome = *std::move(task.eventual_outcome);
+      if (IsWorthSaying(task.outcome)) outcomes.push_back(std::move(task.outcome));
+    }
+    RETURN_IF_ERROR(report(outcomes));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, ImportRun run,
@@ -139,20 +188,7 @@ absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, I
   run.confirm |= first_run;  // So that the preview shows all that confirming would do.
 
   const ImportPlanner planner(run, *gallery);
-  std::vector<ImportTask> tasks;
-  size_t members = 0;
-  gallery->people.ForEach([&](const auto& person) {
-    if (planner.Owns(*gallery, *person) && !person->HasExpired(now)) ++members;
-  });
-  for (const std::vector<ImportEntry>* entries :
-       {&std::as_const(run).entries, &planner.missing()}) {
-    for (const ImportEntry& entry : *entries) {
-      PersonPlan plan = planner.Plan(*state, *gallery, entry, now);
-      if (!plan.after && !IsWorthSaying(plan.outcome)) continue;
-      tasks.push_back({&entry, plan.after.has_value(), std::move(plan.outcome),
-                       std::move(plan.eventual_outcome)});
-    }
-  }
+  std::vector<ImportTask> tasks = PlanTasks(*state, *gallery, run, planner, now);
 
   ImportSummary summary;
   if (unconfirmed &&
@@ -161,10 +197,9 @@ absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, I
     summary.problem = FailedPrecondition(
         "CONFIRMATION_NEEDED",
         "Release 1.0 made this gallery, and did not note whom operators had barred, erased or "
-        "added "
-        "by hand. Nothing was changed. Check the list, then run it again with --confirm.");
+        "added by hand. Nothing was changed. Check the list, then run it again with --confirm.");
   } else if (!run.force) {
-    summary.problem = HoldBackMassExpiry(tasks, members);
+    summary.problem = HoldBackMassExpiry(tasks, CountMembers(*gallery, planner, now));
     // If the file was cut off, so perhaps was its last row, with that person's end date.
     std::erase_if(tasks, [&](const ImportTask& task) {
       return !summary.problem.ok() && task.entry->may_be_cut &&
@@ -172,24 +207,7 @@ absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, I
     });
   }
 
-  for (std::span rest(tasks); !rest.empty();) {
-    const std::span<ImportTask> batch = rest.first(std::min(rest.size(), kPeoplePerImportWrite));
-    rest = rest.subspan(batch.size());
-    if (!run.dry_run && std::ranges::any_of(batch, &ImportTask::writes)) {
-      const auto store = [&](Edit& edit) {
-        return StoreBatch(edit, run, planner, gallery->number, batch);
-      };
-      RETURN_IF_ERROR(engine.Write({.token = token}, store).status());
-      // A mutex is not fair: without a gap, the next batch would take it again at once.
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    std::vector<ImportOutcome> outcomes;
-    for (ImportTask& task : batch) {
-      if (run.dry_run && task.eventual_outcome) task.outcome = *std::move(task.eventual_outcome);
-      if (IsWorthSaying(task.outcome)) outcomes.push_back(std::move(task.outcome));
-    }
-    RETURN_IF_ERROR(report(outcomes));
-  }
+  RETURN_IF_ERROR(StoreAndReport(engine, token, run, planner, gallery->number, tasks, report));
   if (first_run && !run.dry_run && summary.problem.ok()) {
     const auto mark = [&](Edit& edit) { return MarkAsConfirmed(edit, run); };
     RETURN_IF_ERROR(engine.Write({.token = token}, mark).status());
