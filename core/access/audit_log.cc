@@ -12,7 +12,7 @@
 namespace lintel {
 namespace {
 
-// The share of the threshold from which a refused face may well have been the nearest person's.
+// A refused face that scores above this fraction of the threshold may well be the nearest person's.
 constexpr double kNearMissShare = 0.8;
 
 // A door that was given a new token keeps its name, and so its history.
@@ -61,15 +61,16 @@ absl::StatusOr<AuditQuery> Resolve(const State& state, const Token& reader,
   } else if (!reader.gallery_ids.empty()) {
     query.galleries.emplace();
     for (const std::string& id : reader.gallery_ids) {
-      if (const RecordNumber* number = state.gallery_numbers.Find(id))
+      if (const RecordNumber* number = state.gallery_numbers.Find(id)) {
         query.galleries->push_back(*number);
+      }
     }
   }
   return query;
 }
 
 EventText TextOf(const State& state, const AuditEvent& event) {
-  // Numbers are unique across kinds, so a subject is found only among its own.
+  // Record numbers are unique across kinds, so a subject that is no token finds none.
   const auto token_name = [&](RecordNumber number) {
     const auto* token = state.tokens.Find(number);
     return token != nullptr ? (*token)->name : "";
@@ -83,7 +84,8 @@ EventText TextOf(const State& state, const AuditEvent& event) {
   const Gallery& gallery = **found;
   const Person* subject = gallery.PersonNumbered(event.subject);
   const Person* claimed = gallery.PersonNumbered(event.claimed);
-  // A decision's details are about the claim.
+  // A decision's details are sealed under the claimed person's key, and a change's under its
+  // subject's.
   const Person* owner = event.decision == Decision::kNone ? subject : claimed;
   text.details =
       OpenDetails(event, owner != nullptr ? owner->history_key : gallery.record.history_key);
@@ -142,8 +144,8 @@ absl::StatusOr<AuditEvent> EventBeforeCursor(Database& database, const std::stri
   }
   ASSIGN_OR_RETURN(AuditEvent event, NewestEvent(database, {.id = *id}));
   if (event.sequence != 0) return event;
-  // It was pruned, or lost by a restore, after which its sequence has been given out again. All
-  // since that restore is new to the follower; with no restore, all that is left is.
+  // The event was pruned, or lost in a restore, which reuses sequence numbers. Resume at that
+  // restore, or if there was none, at the start of the log.
   ASSIGN_OR_RETURN(const AuditEvent restore,
                    NewestEvent(database, {.actions = {Action::kRestore}, .before = sequence + 1}));
   return NewestEvent(database, {.before = restore.sequence});

@@ -24,7 +24,8 @@ struct AuditFilter {
   std::vector<Refusal> refusals;
 };
 
-// Also confines the query to the galleries that `reader` reaches.
+// Turns the filter's names into numbers, and limits the query to the galleries that `reader` may
+// see.
 absl::StatusOr<AuditQuery> Resolve(const State& state, const Token& reader,
                                    const AuditFilter& filter);
 
@@ -35,22 +36,22 @@ struct EventText {
 };
 EventText TextOf(const State& state, const AuditEvent& event);
 
-// How a decision's face stood to the person who was nearest to it.
+// How close a decision's face came to the best-scoring person.
 enum class Likeness { kRecognised, kNearMiss, kFar };
 Likeness LikenessOf(const AuditEvent& event);
 
 std::string FormatEventId(int64_t id);
 absl::StatusOr<int64_t> ParseEventId(const std::string& text);
 
-// Names a record for good, also across a restore, and tells nothing of what it held.
+// A permanent id for a record, unique even across a restore, that reveals none of its contents.
 std::string SubjectRef(RecordNumber number, Time created);
-// Of what the event changed. Empty for other events.
+// The ref of the record that the event changed. Empty if it changed none.
 std::string SubjectRef(const AuditEvent& event);
 
 // A place in the log: just after `event`.
 std::string CursorAfter(const AuditEvent& event);
-// The last event before a cursor, or with none the log's newest. Its sequence is 0 if there is
-// none.
+// The last event before `cursor`, or the log's newest if `cursor` is empty. If there is no such
+// event, the result's sequence is 0.
 absl::StatusOr<AuditEvent> EventBeforeCursor(Database& database, const std::string& cursor);
 
 }  // namespace lintel

@@ -41,7 +41,7 @@ absl::Status FindOftenRefused(Database& database, const State& state, const Audi
   std::unordered_map<RecordNumber, Misses> by_person;
   RETURN_IF_ERROR(VisitMisses(database, query, [&](const AuditEvent& event) {
     const bool claimed = event.claimed != 0;
-    // Format 1 filed every stranger under whoever was nearest.
+    // Migrated events name the nearest person even for a face that was nothing like them.
     if (!claimed && LikenessOf(event) == Likeness::kFar) return;
     const RecordNumber person = claimed ? event.claimed : event.subject;
     Misses& misses = by_person.try_emplace(person, Misses{event.gallery, person}).first->second;

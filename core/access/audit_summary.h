@@ -25,8 +25,8 @@ struct AuditSummary {
   std::vector<RefusedPerson> often_refused;
 };
 
-// Of the query's tokens and galleries, from its start to its end, which must both be set. People
-// who are not in `state` are left out.
+// Sums up the decisions of the query's tokens and galleries, between its start and end, which must
+// both be set. often_refused leaves out people who have been erased.
 absl::StatusOr<AuditSummary> Summarize(Database& database, const State& state,
                                        const AuditQuery& query);
 

@@ -13,7 +13,7 @@ bool IsConfined(const Token* token) { return token != nullptr && token->IsConfin
 
 bool Reaches(const Token* token, const Person& person) {
   if (!IsConfined(token)) return true;
-  // With no label to know its people by, it must still not reach staff.
+  // A token that is confined only by max_validity must still not reach staff.
   if (token->confined_labels.empty()) return person.added_by_confined_token;
   return std::ranges::includes(person.details.labels, token->confined_labels);
 }
@@ -41,7 +41,8 @@ absl::Status CheckChangeAllowed(const Token* token, const Person* before, const 
   if (!IsConfined(token)) return absl::OkStatus();
   if (before != nullptr) RETURN_IF_ERROR(CheckErasureAllowed(token, *before));
   const bool gains = before == nullptr || GainsAccess(*before, after);
-  // If somebody else has given a visitor the lab, another face or more time would pass that on.
+  // A visitor may have been given another label by an unconfined enroller. A new photo, a card or
+  // more time would extend that access too.
   const Labels& allowed = gains ? token->confined_labels : before->details.labels;
   if (after.details.labels != allowed) {
     return PermissionDenied(
@@ -66,7 +67,7 @@ absl::Status CheckChangeAllowed(const Token* token, const Person* before, const 
 
 absl::Status CheckErasureAllowed(const Token* token, const Person& person) {
   RETURN_IF_ERROR(CheckReach(token, person));
-  // With their templates gone, they could be enrolled afresh.
+  // Erasing a suspended person would let them be enrolled again without the suspension.
   return person.suspension ? CheckNotConfined(token, "change or erase somebody who is suspended")
                            : absl::OkStatus();
 }

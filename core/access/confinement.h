@@ -8,10 +8,13 @@
 // check, and so does a null one, which is the server itself. All failures are PERMISSION_DENIED.
 namespace lintel {
 
+// Whether the person has all of the token's confined_labels. If it has none, whether a confined
+// token added them.
 bool Reaches(const Token* token, const Person& person);
 absl::Status CheckReach(const Token* token, const Person& person);
 
-// Gives somebody whom the token adds its labels and, unless they have an expiry, its longest one.
+// Gives a new person the token's labels and, unless they have a valid_until, the latest that the
+// token allows.
 void ApplyConfinement(const Token* token, Time now, Person& added);
 
 // `before` is null for somebody new. Also fails with CLOCK_SUSPECT.

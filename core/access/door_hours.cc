@@ -37,7 +37,7 @@ Refusal WhyClosedAt(const DoorRules& rules, absl::TimeZone zone, Time time) {
 absl::StatusOr<absl::TimeZone> TimeZoneOf(const DoorRules& rules) {
   const std::string& name = rules.time_zone;
   if (name.empty()) return LocalZone();
-  // Abseil would open any path.
+  // LoadTimeZone also accepts a file's path, which a caller must not be able to give.
   const bool is_name = name.size() <= 64 && absl::ascii_isupper(name[0]) &&
                        name.find_first_of(".:") == std::string::npos;
   absl::TimeZone zone;

@@ -8,8 +8,9 @@ namespace lintel {
 // The rules' own zone, or the server's.
 absl::StatusOr<absl::TimeZone> TimeZoneOf(const DoorRules& rules);
 
-// Why the door admits nobody at present, or kNone. With a suspect clock it must be open at both
-// times, and with a zone that this machine lacks its hours never begin.
+// Why the door admits nobody at present, or kNone. With a suspect clock, the door must be open at
+// both of its times. If this machine lacks the rules' time zone, a door with hours or closed dates
+// stays shut.
 Refusal WhyClosed(const DoorRules& rules, const ClockReading& clock);
 
 }  // namespace lintel

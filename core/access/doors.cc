@@ -83,7 +83,8 @@ absl::StatusOr<std::set<RecordNumber>> DoorsNamed(const State& state,
   return doors;
 }
 
-// An admin's token can ask at a door too, and a terminal that was given one must not stay open.
+// An admin token can call Identify too, so a lockdown of all doors must cover a terminal that has
+// one.
 absl::Status ChangeAdminsLockdown(Edit& edit, const std::function<void(DoorRules&)>& change) {
   absl::Status status;
   edit.state.tokens.ForEach([&](const auto& token) {
@@ -155,6 +156,7 @@ absl::Status SetDoorRules(Edit& edit, Token door, DoorRules rules) {
   const DoorRules before = RulesOf(door);
   if (before == rules) return absl::OkStatus();
   const FieldChanges changes = RuleChanges(before, rules);
+  // RulesOf shows required_labels as `allow`. Only one of the two is stored.
   if (before.allow != rules.allow) door.required_labels.clear();
   if (!door.required_labels.empty()) rules.allow.clear();
   door.rules = std::move(rules);
@@ -165,7 +167,8 @@ absl::Status SetDoorRules(Edit& edit, Token door, DoorRules rules) {
 absl::StatusOr<Receipt> UpdateDoors(Engine& engine, const Caller& caller,
                                     const std::vector<std::string>& names,
                                     const std::function<void(DoorRules&)>& change) {
-  // The new values alone, so that nothing which a door has already can stand in a lockdown's way.
+  // Only the new values are validated, so that an existing rule that has become invalid, such as a
+  // missing time zone, cannot block a lockdown.
   DoorRules changed;
   change(changed);
   RETURN_IF_ERROR(CheckDoorRules(changed));

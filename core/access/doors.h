@@ -12,10 +12,10 @@ namespace lintel {
 
 inline bool IsDoor(const Token& token) { return token.role == Role::kDoor && !token.revoke_time; }
 
-// With the token's required_labels as the one set that is allowed.
+// The door's rules, with any required_labels of its token shown as the only set in `allow`.
 DoorRules RulesOf(const Token& door);
 
-// Each field as the audit log has it. One that has its default is left out.
+// The rules by field, as the audit log writes them. Fields that have their default are left out.
 std::map<std::string, std::string> RulesAsText(const DoorRules& rules);
 
 absl::Status CheckDoorRules(const DoorRules& rules);

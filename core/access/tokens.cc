@@ -64,7 +64,7 @@ absl::Status ReplaceAdmin(Edit& edit, const std::filesystem::path& file) {
   return WritePrivateFile(file, secret + "\n");
 }
 
-// One that will expire does not count: the site would then have none.
+// An admin token with an expiry does not count, because the site would later be left without one.
 bool HasWorkingAdminBesides(const State& state, RecordNumber other) {
   bool found = false;
   state.tokens.ForEach([&](const auto& token) {

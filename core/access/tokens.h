@@ -19,7 +19,7 @@ struct TokenCreated {
   std::string secret;
 };
 
-// Takes the name, role and bounds from `token`.
+// Uses the name, role and restrictions in `token`. Only the hash of the secret is stored.
 absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, Token token);
 
 // Returns the revision.

@@ -36,7 +36,8 @@ class ByteWriter {
   std::string out_;
 };
 
-// Safe on any bytes. Past the first fault it gives zeros and ok() is false, so callers check once.
+// Safe on any bytes. After the first fault every read returns zero or empty and ok() is false, so
+// callers check once, at the end.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}

@@ -14,7 +14,8 @@
 namespace lintel {
 namespace {
 
-// POSIX's form for a zone without summer time, such as JST-9 or <-0330>3:30. It counts westwards.
+// Parses POSIX's form for a zone without summer time, such as JST-9 or <-0330>3:30. Positive
+// offsets are west of UTC.
 std::optional<absl::TimeZone> FixedZone(const std::string& text) {
   static const std::regex form(R"(([A-Za-z]{3,}|<[-+\w]{3,}>)([-+]?)(1?\d|0\d)(?::([0-5]\d))?)");
   std::smatch parts;
@@ -49,7 +50,7 @@ absl::StatusOr<absl::TimeZone> LocalZone() {
 std::string ZoneName(const absl::TimeZone& zone) {
   const std::string name = zone.name() == "localtime" ? "/etc/localtime" : zone.name();
   if (!name.starts_with('/')) return name.starts_with("Fixed/") ? "" : name;
-  // The machine's zone is a link into the database.
+  // /etc/localtime is a symbolic link into the time zone database.
   constexpr std::string_view kFolder = "/zoneinfo/";
   std::error_code absent;
   const std::string path = std::filesystem::canonical(name, absent);

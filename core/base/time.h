@@ -31,10 +31,10 @@ std::string FormatTime(Time time);
 std::optional<Time> ParseRfc3339(const std::string& text);
 
 // The zone that TZ names, such as Asia/Tokyo or JST-9. Without TZ, the machine's. Fails for an
-// unknown name or a summer-time rule, where the libraries would silently take UTC.
+// unknown name or a POSIX summer-time rule, for which Abseil would silently use UTC.
 absl::StatusOr<absl::TimeZone> LocalZone();
 
-// As the time zone database has it, such as Europe/Berlin. Empty if that is not known.
+// The zone's IANA name, such as Europe/Berlin. Empty if it has none.
 std::string ZoneName(const absl::TimeZone& zone);
 
 }  // namespace lintel

@@ -7,11 +7,11 @@ namespace lintel {
 namespace {
 
 constexpr Duration kSilenceToEnd = std::chrono::seconds(2);
-// A face that is being followed may be this much smaller, and this far outside the zone, so that
-// somebody at the edge does not come and go with every frame.
+// Hysteresis: a face that has had an answer may be this much smaller, and this far outside the
+// zone, so that somebody at the edge does not come and go with every frame.
 constexpr double kStayingSizeShare = 0.75;
 constexpr double kStayingZoneMargin = 0.03;
-// Beyond this, the one that was seen longest ago is dropped.
+// Beyond this, the track that was seen longest ago is dropped.
 constexpr size_t kMostTracks = 16;
 
 }  // namespace
@@ -19,26 +19,26 @@ constexpr size_t kMostTracks = 16;
 Doorway& ApproachTracker::BeginFrame(const DoorRules& rules, Duration now) {
   EndAllIfSilent(now);
   now_ = now;
-  view_.min_face_height = rules.min_face_height;
-  view_.zone = rules.zone;
+  rules_.min_face_height = rules.min_face_height;
+  rules_.zone = rules.zone;
   pictures_in_frame_.clear();
   return *this;
 }
 
 Doorway::Place ApproachTracker::PlaceOf(const Box& face, const Box& frame) const {
   const bool stays = std::ranges::any_of(tracks_, [&](const Track& track) {
-    return track.HasPlace() && track.HasHadAnswer() && track.IsNear(face);
+    return track.HasBox() && track.HasHadAnswer() && track.IsNear(face);
   });
   const double margin = stays ? kStayingZoneMargin : 0;
   const double x = (face.x + face.width / 2.0) / frame.width;
   const double y = (face.y + face.height / 2.0) / frame.height;
-  const Zone& zone = view_.zone;
+  const Zone& zone = rules_.zone;
   if (x < zone.left - margin || x > zone.right + margin || y < zone.top - margin ||
       y > zone.bottom + margin) {
     return Place::kOutsideZone;
   }
   // The longer side, since a camera may be mounted on its side.
-  const double least = view_.min_face_height * frame.height * (stays ? kStayingSizeShare : 1);
+  const double least = rules_.min_face_height * frame.height * (stays ? kStayingSizeShare : 1);
   return std::max(face.height, face.width) < least ? Place::kTooFar : Place::kAtDoor;
 }
 
@@ -74,16 +74,17 @@ std::vector<Approach> ApproachTracker::Add(const Probe& frame) {
   }
   std::optional<Approach> completed = newest_ != nullptr ? newest_->Add(frame, now_) : std::nullopt;
   DropTracks([&](const Track& track) { return track.HasGone(now_); });
-  for (Track& track : tracks_) Note(track.CheckTime(now_));
-  Note(std::move(completed));
+  for (Track& track : tracks_) AddIfDue(track.CheckTime(now_));
+  AddIfDue(std::move(completed));
   return std::exchange(due_, {});
 }
 
 Track& ApproachTracker::TrackOf(const Probe& frame) {
-  // Of those that it could be: one that was there, and then the one that was seen last.
+  // Of the tracks that could be this face, prefer one near its position, and then the one seen
+  // last.
   Track* best = nullptr;
   const auto fit = [&](const Track& track) {
-    return std::pair(track.IsNear(frame.reading.box), track.seen());
+    return std::pair(track.IsNear(frame.reading.box), track.last_seen());
   };
   for (Track& track : tracks_) {
     if (std::ranges::count(pictures_in_frame_, &track) > 0 || !track.Shows(frame, now_)) continue;
@@ -91,7 +92,7 @@ Track& ApproachTracker::TrackOf(const Probe& frame) {
   }
   if (best != nullptr) return *best;
   if (tracks_.size() == kMostTracks) {
-    const Track* oldest = &*std::ranges::min_element(tracks_, {}, &Track::seen);
+    const Track* oldest = &*std::ranges::min_element(tracks_, {}, &Track::last_seen);
     DropTracks([&](const Track& track) { return &track == oldest; });
   }
   return tracks_.emplace_back(now_);
@@ -104,14 +105,14 @@ void ApproachTracker::Learn(Refusal verdict) {
 std::vector<Approach> ApproachTracker::AddUnchanged(Duration now) {
   EndAllIfSilent(now);
   now_ = now;
-  for (Track& track : tracks_) Note(track.CheckTime(now));
+  for (Track& track : tracks_) AddIfDue(track.CheckTime(now));
   return std::exchange(due_, {});
 }
 
 std::vector<Approach> ApproachTracker::End(Duration now) {
   std::optional<Approach> last = newest_ != nullptr ? newest_->CutShort(now) : std::nullopt;
   DropTracks([](const Track& track) { return !track.IsFixture(); });
-  Note(std::move(last));
+  AddIfDue(std::move(last));
   return std::exchange(due_, {});
 }
 
@@ -136,14 +137,14 @@ void ApproachTracker::DropTracks(const std::function<bool(const Track&)>& is_ove
       ++track;
       continue;
     }
-    Note(track->Abandon());
+    AddIfDue(track->Abandon());
     if (newest_ == &*track) newest_ = nullptr;
     std::erase(pictures_in_frame_, &*track);
     track = tracks_.erase(track);
   }
 }
 
-void ApproachTracker::Note(std::optional<Approach> approach) {
+void ApproachTracker::AddIfDue(std::optional<Approach> approach) {
   if (approach) due_.push_back(*std::move(approach));
 }
 

@@ -9,18 +9,18 @@
 namespace lintel {
 
 // Follows the faces in one camera's frames, and says when each is to be judged. Every face that
-// comes to the door gets at least one answer. Times are uptimes. For one thread at a time.
+// comes to the door gets at least one answer. Times are from Uptime(). For one thread at a time.
 //
-// Each function returns what must now be judged, in order. Only the last can be a search, whose
-// verdict goes to Learn before the next frame is read.
+// The functions that return approaches return those to judge now, in order. Only the last can need
+// a search, and its verdict must go to Learn before the next frame is read.
 class ApproachTracker final : private Doorway {
  public:
-  // With which to read the next frame.
+  // Returns the Doorway to pass to ReadProbe for the next frame, whose result then goes to Add.
   Doorway& BeginFrame(const DoorRules& rules, Duration now);
   std::vector<Approach> Add(const Probe& frame);
   void Learn(Refusal verdict);
 
-  // The camera still shows what it did.
+  // The caller reports that the scene has not changed since the last frame.
   std::vector<Approach> AddUnchanged(Duration now);
   // The caller says that the approach is over.
   std::vector<Approach> End(Duration now);
@@ -31,7 +31,9 @@ class ApproachTracker final : private Doorway {
 
   // Whether the newest frame's face has had an answer.
   bool Judged() const;
+  // Whether a person, rather than a poster or print, is at the door.
   bool Occupied() const;
+  // Whether a decision or a departure is pending, so that frames are needed even of a still scene.
   bool WantsFrames() const;
 
  private:
@@ -41,15 +43,15 @@ class ApproachTracker final : private Doorway {
 
   Track& TrackOf(const Probe& frame);
   // These add to due_.
-  void Note(std::optional<Approach> approach);
+  void AddIfDue(std::optional<Approach> approach);
   void DropTracks(const std::function<bool(const Track&)>& is_over);
   void EndAllIfSilent(Duration now);
 
-  DoorRules view_;  // Only its size and zone.
+  DoorRules rules_;  // Only min_face_height and zone are set.
   std::shared_ptr<const Gallery> gallery_;
-  Duration now_{};  // Of the newest message.
+  Duration now_{};  // The time of the stream's newest message.
   std::list<Track> tracks_;
-  Track* newest_ = nullptr;  // Whose face was read in the newest frame.
+  Track* newest_ = nullptr;  // The track of the face in the newest frame, if any.
   std::vector<const Track*> pictures_in_frame_;
   std::vector<Approach> due_;
 };

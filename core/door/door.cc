@@ -48,8 +48,8 @@ void RecordClaim(const State& state, const Gallery& gallery, const DoorRequest& 
               event);
 }
 
-// Sets the event's refusal, and the best person's figures.
-void Record(const Ranking& ranking, AuditEvent& event) {
+// Sets the event's refusal, and its subject, score and threshold from the best candidate.
+void RecordRanking(const Ranking& ranking, AuditEvent& event) {
   event.refusal = Decide(ranking, event.claimed);
   if (ranking.candidates.empty()) return;
   event.subject = ranking.candidates[0].person;
@@ -57,19 +57,20 @@ void Record(const Ranking& ranking, AuditEvent& event) {
   if (std::isfinite(ranking.threshold)) event.threshold = ranking.threshold;
 }
 
-// A member's first frames could carry the mean for a lookalike who has taken their place.
+// The newest frame must match by itself too. Otherwise a member's earlier frames could lift the
+// mean score for a lookalike who has taken their place.
 void CheckNewestFrame(const ModelSnapshot& model, Query query, AuditEvent& event) {
   query.probes = query.probes.last(1);
   const Ranking ranking = model.Rank(query);
   if (Decide(ranking, query.claimed) != Refusal::kNone) {
-    Record(ranking, event);
+    RecordRanking(ranking, event);
   } else if (ranking.candidates[0].person != event.subject) {
     event.refusal = Refusal::kTooCloseToCall;
   }
 }
 
-// Everyone is searched, and only then are labels and dates applied, to the best match alone: a
-// barred colleague's own row is the best evidence against admitting them as somebody else.
+// Everybody is searched, and labels and dates are applied afterwards, to the best match alone. If
+// barred people were left out of the search, one could be admitted as a similar colleague.
 void Search(const Gallery& gallery, const DoorRequest& door, const Approach& approach,
             const ClockReading& clock, AuditEvent& event, Verdict& verdict) {
   const Query query{
@@ -79,7 +80,7 @@ void Search(const Gallery& gallery, const DoorRequest& door, const Approach& app
       .candidates = door.max_candidates,
       .degradation = approach.probe.reading.degradation};
   const Ranking ranking = gallery.model->Rank(query);
-  Record(ranking, event);
+  RecordRanking(ranking, event);
   if (ranking.candidates.empty()) return;
   if (event.refusal == Refusal::kNone && query.probes.size() > 1) {
     CheckNewestFrame(*gallery.model, query, event);
@@ -95,10 +96,10 @@ void Search(const Gallery& gallery, const DoorRequest& door, const Approach& app
   }
 }
 
-// Notes how the face fared, and says whether it is paused at this door.
+// Records the attempt in `pauses`, and returns whether the face is now paused at this door.
 bool IsPaused(Pauses& pauses, const Gallery& gallery, const Reading& reading,
               const AuditEvent& event) {
-  // A face that was neither searched for nor checked for liveness has had no chance.
+  // An attempt counts only if the face was searched for or failed the liveness check.
   const bool searched = event.subject != 0 && event.refusal != Refusal::kGalleryTooSmall;
   const Template& face = searched ? reading.features : reading.suspect;
   if (face.empty()) return false;
@@ -169,7 +170,8 @@ absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest&
   const ClockReading clock = engine.ReadClock();
   DoorRequest door = request;
   door.token = *state->tokens.Find(request.token->number);
-  // An approach that a revocation has cut off admits nobody, and still belongs in the audit log.
+  // These checks guard admissions only. A refusal is audited even if the token was revoked
+  // meanwhile.
   if (probe.reading.refusal == Refusal::kNone) {
     RETURN_IF_ERROR(engine.CheckServing());
     RETURN_IF_ERROR(state->CheckConfirmed());
@@ -209,16 +211,18 @@ absl::StatusOr<Verdict> Judge(Engine& engine, Pauses& pauses, const DoorRequest&
     // The door must not learn which of its tries would have passed.
     if (probe.reading.liveness_checked) verdict.liveness = LivenessCheck::kNotPossible;
   }
-  // Every stranger is nearest to somebody, whose history they have no place in.
+  // Every stranger is nearest to somebody, but must not appear in that person's history.
   if (LikenessOf(event) == Likeness::kFar) event.subject = 0;
   event.decision = Explain(event.refusal).decision;
   engine.Audit(event);
 
   verdict.refusal = event.refusal;
   verdict.identified = event.decision == Decision::kNotPermitted ? event.subject : event.claimed;
-  if (verdict.person && door.token->rules.reveal_cards)
+  if (verdict.person && door.token->rules.reveal_cards) {
     verdict.cards = verdict.person->details.cards;
-  // A score that follows the image would let a stolen terminal climb its way to a face.
+  }
+  // A door gets no score with a refusal, or a stolen terminal could hill-climb to an image that
+  // matches.
   if (verdict.person || door.token->role != Role::kDoor) {
     verdict.score = event.score;
     verdict.threshold = event.threshold;

@@ -9,15 +9,15 @@
 #include "core/door/sent_frame.h"
 #include "core/site/engine.h"
 
-// A door's question in two steps: ReadProbe turns an image into a template, and Judge decides on
-// one or several. A stream reads many frames and judges once.
+// A door's decision has two steps: ReadProbe turns an image into a template, and Judge decides on
+// one or several. A stream reads many frames and judges once. All of these are thread-safe.
 namespace lintel {
 
 struct DoorRequest {
   std::shared_ptr<const Token> token;
   Action action = Action::kIdentify;
   std::string gallery_id;
-  Labels required_labels;                // Beside the token's.
+  Labels required_labels;                // In addition to the token's.
   std::string claimed_id, claimed_card;  // One of them, for Action::kVerify.
   size_t max_candidates = 0;
 };
@@ -34,7 +34,8 @@ struct Probe {
 struct Approach {
   Probe probe;                      // The newest image. If it has a refusal, nobody is searched.
   std::vector<Template> templates;  // What is searched for.
-  double rate_share = 1;            // Of the gallery's stranger rate.
+  // The fraction of the gallery's stranger rate that this try may use.
+  double rate_share = 1;
 };
 
 struct NamedCandidate {
@@ -42,17 +43,18 @@ struct NamedCandidate {
   double score = 0;
 };
 
-// But for `identified`, holds only what the door's token may know.
+// Apart from `identified`, holds only what the door's token may know.
 struct Verdict {
   Refusal refusal = Refusal::kUnknownFace;
   std::shared_ptr<const Person> person;  // Only with a match.
-  Cards cards;                           // Theirs, if the door may know them.
+  Cards cards;                           // The person's, if the door has reveal_cards.
   std::vector<NamedCandidate> candidates;
   std::optional<double> score, threshold;
   LivenessCheck liveness = LivenessCheck::kNone;
   int64_t revision = 0;
   int64_t event_id = 0;
-  // For the desk: who was recognised and kept out, or else whose card was shown.
+  // For the security desk only: who was recognised but not permitted, or else whose id or card was
+  // claimed.
   RecordNumber identified = 0;
 };
 

@@ -20,7 +20,7 @@ bool IsPause(std::span<const Attempt> failures) {
 }
 
 bool IsOver(std::span<const Attempt> failures, Time now) {
-  // Either way, so that a clock which is put back does not lengthen a pause by as much.
+  // The absolute value, so that setting the clock back does not lengthen a pause.
   const Duration since = std::chrono::abs(now - failures.back().time);
   return since >= (IsPause(failures) ? Pauses::kPauseLength : Pauses::kFailureMemory);
 }
@@ -34,7 +34,7 @@ bool Pauses::Record(Attempt attempt, Outcome outcome) {
   const std::scoped_lock lock(mutex_);
   std::vector<Failures>& faces = by_door_[attempt.door];
   std::erase_if(faces, [&](const Failures& failures) { return IsOver(failures, attempt.time); });
-  // Most failures first, so that a face which resembles several is held to the worst.
+  // Most failures first, so that a face which resembles several gets the highest count.
   std::ranges::sort(faces, std::greater(),
                     [](const Failures& f) { return std::pair(f.size(), f.back().time); });
   auto own = std::ranges::find_if(faces, same_face);

@@ -12,7 +12,7 @@ namespace lintel {
 
 // One face's try at a door.
 struct Attempt {
-  RecordNumber door = 0;  // Its token.
+  RecordNumber door = 0;  // The door's token.
   RecordNumber gallery = 0;
   Time time;
   // Two attempts are by the same face if their cosine is above `same_above`. Hand-made features
@@ -31,7 +31,7 @@ class Pauses {
   // Failures add up while each follows the last within this time.
   static constexpr std::chrono::seconds kFailureMemory{60};
   static constexpr std::chrono::seconds kPauseLength{30};
-  // Past this, a door forgets the face with the fewest failures.
+  // When a door has this many, it forgets the face with the fewest failures.
   static constexpr size_t kMaxFacesPerDoor = 64;
 
   enum class Outcome { kRecognised, kFailed };

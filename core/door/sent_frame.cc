@@ -22,8 +22,8 @@ bool IsSameFace(const Box& one, const Box& other) {
   return shared > kSameFaceOverlap * (RectOf(one).area() + RectOf(other).area() - shared);
 }
 
-// Lets in only a face whose centre is in the box. No more is asked, since the finder's first
-// guesses are rough.
+// Accepts only a face whose centre is in the box. The test is loose because the finder's first
+// boxes are rough; ReadJudgedFace checks the final one.
 class OneFaceDoorway final : public Doorway {
  public:
   explicit OneFaceDoorway(const Box& judged) : judged_(RectOf(judged)) {}

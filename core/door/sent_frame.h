@@ -5,7 +5,7 @@
 
 #include "core/reader/reader.h"
 
-// What can be done later with an image on which a door judged a face.
+// Keeping a frame that a door refused, so that an operator can view it or enrol it.
 namespace lintel {
 
 // A copy of an image, as a door sent it.
@@ -29,12 +29,12 @@ struct Preview {
   std::string jpeg;
   int width = 0;
   int height = 0;
-  std::optional<Box> face;  // In its pixels.
+  std::optional<Box> face;  // In the preview's pixels.
 };
 absl::StatusOr<Preview> MakePreview(const ImageSource& image, const std::optional<Box>& face);
 
-// Reads for enrolment the face that a door found at `judged`, and never another in the frame, be it
-// larger or nearer the middle. An aligned crop has no box, and is read whole.
+// Reads the face that a door found at `judged` for enrolment, and never another face in the frame,
+// even a larger one. An aligned crop has no box, and is read whole.
 absl::StatusOr<Reading> ReadJudgedFace(const Reader& reader, const ImageSource& image,
                                        const std::optional<Box>& judged);
 

@@ -12,16 +12,19 @@ using std::chrono::seconds;
 
 constexpr size_t kFramesToJudge = 3;
 constexpr int kFramesMissedToEnd = 3;
-// One is forgiven, as a live face sometimes fails. More would let a print wait for lucky frames.
+// One failure is forgiven, as a live face sometimes fails. More would let a print wait for lucky
+// frames.
 constexpr int kNotLiveFramesToRefuse = 2;
-// What each try may spend of the gallery's stranger rate. Together they spend no more than all.
+// The fraction of the gallery's stranger rate that each try may use. They sum to 1.
 constexpr std::array kRateShares = {0.5, 0.25, 0.25};
 
-// What counts as a better picture: a nearer face, or this much less Reading::degradation.
+// An image is better if the face is this many times taller, or Reading::degradation is this much
+// less.
 constexpr double kNearerBy = 1.3;
-constexpr double kSounderBy = 0.25;
+constexpr double kLessDegradedBy = 0.25;
 
-// In heights of the face. It is near while its centre has moved less, and still within less again.
+// Distances are between the centres of two boxes, in face heights. Within kNearDistance and
+// kNearSizeRatio a face may be the same one; within kStillDistance it has not moved.
 constexpr double kNearDistance = 0.75;
 constexpr double kNearSizeRatio = 1.5;
 constexpr double kStillDistance = 0.06;
@@ -63,7 +66,8 @@ bool PassedQualityGate(const Reading& reading) {
   return reading.refusal == Refusal::kNone || reading.liveness_checked;
 }
 
-// The person can mend any other fault within the approach.
+// Whether the frame counts as a failure of liveness. The person can correct any other fault, such
+// as a turned head, within the approach.
 bool IsNotLive(const Probe& frame) {
   return frame.liveness == LivenessCheck::kFailed || frame.reading.refusal == Refusal::kGreyImage ||
          frame.reading.refusal == Refusal::kWrongColours;
@@ -81,29 +85,30 @@ Probe AsPrint(Probe frame) {
 
 bool Track::IsNear(const std::optional<Box>& box) const {
   if (!box || !box_) return true;
-  // Somebody else may since have come to stand about there.
+  // A poster that has been out of sight must be in exactly its old place: a person may now stand
+  // near it.
   if (fixture_ && frames_missed_ >= kFramesMissedToEnd) return IsInPlace(*box_, *box);
   return Distance(*box_, *box) < kNearDistance && SizeRatio(*box_, *box) < kNearSizeRatio;
 }
 
 bool Track::Shows(const Probe& frame, Duration now) const {
   const Reading& reading = frame.reading;
-  // The person whose poster it is may come too, and stand elsewhere.
+  // The person shown on a poster may come to the door too, and then needs a track of their own.
   if (IsPicture() && !(reading.box && IsNear(reading.box))) return false;
-  // Among several faces none is read, and this one is taken to be there for a moment only.
-  if (box_ && !reading.box) return now - placed_ < kLongestCrowding;
+  // A frame with several faces has no box. Assume for a short time that this face is among them.
+  if (box_ && !reading.box) return now - box_time_ < kLongestCrowding;
   const Template& face = FaceOf(reading);
   if (face.empty() || faces_.empty()) return IsNear(reading.box);
   return !frame.gallery->recognizer->PlainlyDifferent(face, faces_);
 }
 
 void Track::Follow(const std::optional<Box>& box, Duration now) {
-  seen_ = now;
+  last_seen_ = now;
   frames_missed_ = 0;
   crowded_ = box_ && !box;
   if (!box) return;
   box_ = box;
-  placed_ = now;
+  box_time_ = now;
   if (still_at_ && IsInPlace(*still_at_, *box)) return;
   still_at_ = box;
   still_since_ = now;
@@ -112,8 +117,9 @@ void Track::Follow(const std::optional<Box>& box, Duration now) {
 
 std::optional<Approach> Track::Add(const Probe& frame, Duration now) {
   const Reading& reading = frame.reading;
-  // Each further try is another chance for a print, so barely passing no longer does.
-  if (suspected_ && reading.live && !reading.surely_live) return Add(AsPrint(frame), now);
+  // Each retry is another chance for a print, so a suspected face must pass liveness by a wide
+  // margin.
+  if (spoof_suspected_ && reading.live && !reading.surely_live) return Add(AsPrint(frame), now);
   Follow(reading.box, now);
   if (const Template& face = FaceOf(reading); !face.empty()) {
     if (faces_.size() == kFramesToJudge) faces_.erase(faces_.begin());
@@ -124,31 +130,34 @@ std::optional<Approach> Track::Add(const Probe& frame, Duration now) {
   if (answers_ == 0) {
     unanswered_ = frame;
   } else if (!DeservesRetry(reading)) {
-    good_.clear();
+    good_frames_.clear();
     return std::nullopt;
   }
   if (reading.refusal == Refusal::kNone) return AddUsable(frame, now);
   if (!IsNotLive(frame) || ++not_live_frames_ < kNotLiveFramesToRefuse) return std::nullopt;
-  printed_ = frame.liveness == LivenessCheck::kFailed;
-  suspected_ = suspected_ || reading.refusal == Refusal::kSpoofSuspected;
+  failed_liveness_ = frame.liveness == LivenessCheck::kFailed;
+  spoof_suspected_ = spoof_suspected_ || reading.refusal == Refusal::kSpoofSuspected;
   return Refuse(frame, reading.refusal);
 }
 
 std::optional<Approach> Track::AddUsable(const Probe& frame, Duration now) {
   // Frames from before liveness was turned on must not count after it.
-  if (!good_.empty() && good_.back().probe.liveness != frame.liveness) good_.clear();
-  if (good_.size() == kFramesToJudge) good_.erase(good_.begin());
-  good_.push_back({frame, now});
+  if (!good_frames_.empty() && good_frames_.back().probe.liveness != frame.liveness) {
+    good_frames_.clear();
+  }
+  if (good_frames_.size() == kFramesToJudge) good_frames_.erase(good_frames_.begin());
+  good_frames_.push_back({frame, now});
   last_was_good_ = true;
-  if (good_.size() < kFramesToJudge || IsCrossing()) return std::nullopt;
+  if (good_frames_.size() < kFramesToJudge || IsCrossing()) return std::nullopt;
   return Search();
 }
 
+// Whether the face is moving steadily sideways, as a passer-by's does.
 bool Track::IsCrossing() const {
-  const std::optional<Box>& first = good_.front().probe.reading.box;
-  const std::optional<Box>& middle = good_[good_.size() / 2].probe.reading.box;
-  const std::optional<Box>& last = good_.back().probe.reading.box;
-  if (good_.size() < kFramesToJudge || !first || !middle || !last) return false;
+  const std::optional<Box>& first = good_frames_.front().probe.reading.box;
+  const std::optional<Box>& middle = good_frames_[good_frames_.size() / 2].probe.reading.box;
+  const std::optional<Box>& last = good_frames_.back().probe.reading.box;
+  if (good_frames_.size() < kFramesToJudge || !first || !middle || !last) return false;
   const double one_step = (CentreX(*middle) - CentreX(*first)) / last->height;
   const double next_step = (CentreX(*last) - CentreX(*middle)) / last->height;
   const double distance = std::abs(one_step + next_step);
@@ -158,15 +167,17 @@ bool Track::IsCrossing() const {
 
 bool Track::DeservesRetry(const Reading& face) const {
   if (!may_retry_ || !PassedQualityGate(face)) return false;
-  return !answered_at_.usable || (answered_at_.flawed && face.flaw == Refusal::kNone) ||
-         (face.box && face.box->height >= kNearerBy * answered_at_.height) ||
-         face.degradation <= answered_at_.degradation - kSounderBy;
+  return !answered_quality_.usable || (answered_quality_.flawed && face.flaw == Refusal::kNone) ||
+         (face.box && face.box->height >= kNearerBy * answered_quality_.height) ||
+         face.degradation <= answered_quality_.degradation - kLessDegradedBy;
 }
 
 Approach Track::Search() {
-  Approach approach{.probe = good_.back().probe, .rate_share = kRateShares.at(searches_++)};
-  for (const GoodFrame& frame : good_) approach.templates.push_back(frame.probe.reading.features);
-  printed_ = false;
+  Approach approach{.probe = good_frames_.back().probe, .rate_share = kRateShares.at(searches_++)};
+  for (const GoodFrame& frame : good_frames_) {
+    approach.templates.push_back(frame.probe.reading.features);
+  }
+  failed_liveness_ = false;
   NoteAnswer(approach.probe.reading);
   may_retry_ = false;  // Until Learn says otherwise.
   return approach;
@@ -179,13 +190,13 @@ Approach Track::Refuse(Probe frame, Refusal refusal) {
 }
 
 void Track::NoteAnswer(const Reading& reading) {
-  answered_at_ = {.usable = PassedQualityGate(reading),
-                  .flawed = reading.flaw != Refusal::kNone,
-                  .height = reading.box ? reading.box->height : 0,
-                  .degradation = reading.degradation};
+  answered_quality_ = {.usable = PassedQualityGate(reading),
+                       .flawed = reading.flaw != Refusal::kNone,
+                       .height = reading.box ? reading.box->height : 0,
+                       .degradation = reading.degradation};
   may_retry_ = ++answers_ < std::ssize(kRateShares);
   not_live_frames_ = 0;
-  good_.clear();
+  good_frames_.clear();
   unanswered_.reset();
 }
 
@@ -198,7 +209,7 @@ void Track::Learn(Refusal verdict) {
 
 void Track::Miss(bool somebody_else_is_there) {
   last_was_good_ = false;
-  // A picture in the background is not looked at while somebody stands in front of it.
+  // A picture is not missed merely because somebody stands in front of it.
   if (IsPicture() && !admitted_ && somebody_else_is_there && !fixture_) return;
   frames_missed_ = std::min(frames_missed_ + 1, kFramesMissedToEnd);
 }
@@ -214,17 +225,17 @@ std::optional<Approach> Track::CheckTime(Duration now) {
   if (still_at_ && frames_missed_ == 0 && !crowded_) {
     // A live stranger who waits in front must go on blocking the door for a member behind them.
     const seconds needed = passed_liveness_ ? kStillToBeFixture : kStillToBePicture;
-    motionless_ = now - still_since_ >= needed && good_.empty();
+    motionless_ = now - still_since_ >= needed && good_frames_.empty();
     fixture_ = fixture_ || (!admitted_ && now - still_since_ >= kStillToBeFixture);
-    if (fixture_) seen_ = now;
+    if (fixture_) last_seen_ = now;
   }
   return motionless_ || now - began_ >= kLongestWait ? Abandon() : std::nullopt;
 }
 
 std::optional<Approach> Track::CutShort(Duration now) {
-  // It needs more live frames than others.
-  const bool fit = last_was_good_ && std::ssize(good_) > not_live_frames_ &&
-                   now - good_.back().time <= kGoodFrameLife && !IsCrossing();
+  // The good frames must outnumber those that failed liveness, and the newest must be recent.
+  const bool fit = last_was_good_ && std::ssize(good_frames_) > not_live_frames_ &&
+                   now - good_frames_.back().time <= kGoodFrameLife && !IsCrossing();
   return fit && unanswered_ ? Search() : Abandon();
 }
 
@@ -234,16 +245,16 @@ std::optional<Approach> Track::Abandon() {
   Approach approach =
       Refuse(*unanswered_, refusal == Refusal::kNone ? Refusal::kApproachTooBrief : refusal);
   // Nobody was searched for, so any three good frames may follow.
-  if (refusal == Refusal::kNone) answered_at_.usable = false;
+  if (refusal == Refusal::kNone) answered_quality_.usable = false;
   return approach;
 }
 
 bool Track::HasGone(Duration now) const {
-  return fixture_ ? now - seen_ > kFixtureMemory : frames_missed_ >= kFramesMissedToEnd;
+  return fixture_ ? now - last_seen_ > kFixtureMemory : frames_missed_ >= kFramesMissedToEnd;
 }
 
 bool Track::WantsFrames() const {
-  return unanswered_ || !good_.empty() || crowded_ || (frames_missed_ > 0 && !fixture_);
+  return unanswered_ || !good_frames_.empty() || crowded_ || (frames_missed_ > 0 && !fixture_);
 }
 
 }  // namespace lintel

@@ -12,7 +12,8 @@
 namespace lintel {
 namespace {
 
-// `own` are the templates that the person keeps.
+// Refuses a face that matches another person, or that the model says is not this person's. `own`
+// are the person's existing templates.
 absl::Status CheckAgainstOthers(const Edit& edit, const Gallery& gallery, const Person& person,
                                 const Template& face, const std::vector<Template>& own) {
   if (!own.empty() && gallery.model->IsAnotherPerson(face, own)) {
@@ -37,7 +38,8 @@ absl::Status CheckAgainstOthers(const Edit& edit, const Gallery& gallery, const 
                             other.id)
               : "This face matches somebody who is enrolled. Ask an enroller who is not confined.");
     }
-    // More like its owner than like anybody else: their twin is no reason to refuse it.
+    // The best match is the person themselves, so a lookalike who also matches is no reason to
+    // refuse.
     if (!own.empty()) break;
   }
   return absl::OkStatus();
@@ -68,7 +70,8 @@ absl::Status CheckNewPhoto(const Edit& edit, const Gallery& gallery, const Perso
                       person.id));
     }
   }
-  // A twin's row cancels the owner's look too, so `allow_lookalike` leaves the gallery out of it.
+  // With a twin enrolled, the model discounts the look that the two share, and could reject the
+  // person's own photo. So `allow_lookalike` skips both checks against the gallery.
   if (enrolment.allow_lookalike || !gallery.model || !gallery.recognizer->SamePersonCosine()) {
     return absl::OkStatus();
   }

@@ -9,14 +9,14 @@
 namespace lintel {
 namespace {
 
-// Few, as decisions wait to be written meanwhile.
+// Small, because audit events cannot be written during the erasure.
 constexpr size_t kErasuresPerWrite = 200;
 
-// At most one write's worth. They live as long as `state` does.
+// At most kErasuresPerWrite. The pointers are valid as long as `state` is.
 std::vector<std::pair<const Gallery*, const Person*>> PeopleDueForErasure(const State& state,
                                                                           Time now) {
   std::vector<std::pair<const Gallery*, const Person*>> due;
-  // A backup's dates may have been extended since.
+  // After a restore, an expiry may have been extended by a write that the backup lacks.
   if (state.head.unconfirmed_backup_time) return due;
   state.galleries.ForEach([&](const auto& gallery) {
     const std::optional<Duration> grace = gallery->record.options.erase_expired_after;

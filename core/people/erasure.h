@@ -8,8 +8,9 @@ namespace lintel {
 absl::StatusOr<int64_t> DeletePerson(Engine& engine, const Caller& caller,
                                      const PersonTarget& target);
 
-// Erases those whose gallery's erase_expired_after has passed, both since their expiry and since it
-// was set. A mistyped year thus leaves as long to notice it as a right one would.
+// Erases each person for whom the gallery's erase_expired_after has passed, both since their expiry
+// and since that expiry was set. So a mistyped past year still leaves the whole period to correct
+// it.
 absl::Status EraseExpiredPeople(Engine& engine);
 
 }  // namespace lintel

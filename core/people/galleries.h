@@ -8,7 +8,7 @@
 
 namespace lintel {
 
-// The options that shape neither templates nor the model. Each that is set replaces the gallery's.
+// The options that affect neither templates nor the model. Each that is set replaces the gallery's.
 struct GalleryUpdate {
   std::optional<bool> liveness_required;
   std::optional<double> max_false_accept_rate;
@@ -31,8 +31,9 @@ absl::Status SaveGallery(Edit& edit, RecordNumber number, const GalleryRecord& r
 absl::Status UpdateGallery(Edit& edit, const Gallery& gallery, const GalleryUpdate& update);
 absl::Status EraseGallery(Edit& edit, const Gallery& gallery);
 
-// The first step of a write that stores templates of these recipes, `growth` more of each than it
-// removes. The first such write ties the gallery to its recipe.
+// Call it first in a write that stores templates of `recipes`, with a net gain of `growth` photos.
+// Checks that the gallery needs exactly these recipes, and has room. The first such write fixes the
+// gallery's recipe.
 absl::Status AdmitTemplates(Edit& edit, const Gallery& gallery,
                             const std::set<std::string>& recipes, size_t growth);
 

@@ -15,7 +15,8 @@ struct GenericAdded {
 // One image's templates, one from each of the gallery's EnrolmentRecognizers; or why it has none.
 using GenericImage = absl::StatusOr<std::vector<Template>>;
 
-// Images of another person than most show become errors too. `recognizer` is the first.
+// Turns each image that shows somebody other than the majority into an error. `recognizer` is the
+// first of the gallery's EnrolmentRecognizers.
 void SkipOtherPeople(const Recognizer& recognizer, std::vector<GenericImage>& images);
 
 // Learns from the images that have templates, which `recognizers` made.

@@ -21,7 +21,7 @@ constexpr size_t kPeoplePerImportWrite = 100;
 constexpr size_t kMaxFilters = 64;
 constexpr size_t kMaxConfirmedSources = 256;
 
-// An entry about which there is something to do or to say.
+// An entry that needs a write, or has an outcome to report.
 struct ImportTask {
   const ImportEntry* entry;
   bool writes;
@@ -34,8 +34,9 @@ absl::Status CheckRun(const ImportRun& run) {
   RETURN_IF_ERROR(
       CheckRange("The number of entries", std::ssize(run.entries), 1, kMaxImportEntries));
   RETURN_IF_ERROR(CheckRange("The number of filters", std::ssize(run.filters), 0, kMaxFilters));
-  for (const std::string& filter : run.filters)
+  for (const std::string& filter : run.filters) {
     RETURN_IF_ERROR(CheckLength("A filter's name", filter, 0, 256));
+  }
   std::set<std::string_view> ids;
   for (const ImportEntry& entry : run.entries) {
     if (ids.insert(entry.id).second) continue;
@@ -73,8 +74,8 @@ bool ChangesAnybody(const Gallery& gallery, const ImportTask& task) {
 }
 
 // A file that was cut off, or a filter that no longer fits, must not lock out the building. Drops
-// the expiries from `tasks` if they are too many; those that rows state go ahead if they alone are
-// few.
+// the expiries from `tasks` if there are too many. Expiries that come from a row, rather than from
+// a missing row, are kept if they alone are within the limit.
 absl::Status HoldBackMassExpiry(std::vector<ImportTask>& tasks, size_t members) {
   const auto expires = [](const ImportTask& t) {
     return t.outcome.effect == ImportEffect::kExpired;
@@ -120,7 +121,7 @@ absl::Status StoreBatch(Edit& edit, const ImportRun& run, const ImportPlanner& p
   return absl::OkStatus();
 }
 
-bool IsWorthSaying(const ImportOutcome& outcome) {
+bool IsWorthReporting(const ImportOutcome& outcome) {
   return outcome.effect != ImportEffect::kNone || !outcome.photos_wanted.empty() ||
          !outcome.problem.ok();
 }
@@ -132,7 +133,7 @@ std::vector<ImportTask> PlanTasks(const State& state, const Gallery& gallery, co
   for (const std::vector<ImportEntry>* entries : {&run.entries, &planner.missing()}) {
     for (const ImportEntry& entry : *entries) {
       PersonPlan plan = planner.Plan(state, gallery, entry, now);
-      if (!plan.after && !IsWorthSaying(plan.outcome)) continue;
+      if (!plan.after && !IsWorthReporting(plan.outcome)) continue;
       tasks.push_back({&entry, plan.after.has_value(), std::move(plan.outcome),
                        std::move(plan.eventual_outcome)});
     }
@@ -167,7 +168,7 @@ absl::Status StoreAndReport(Engine& engine, RecordNumber token, const ImportRun&
     std::vector<ImportOutcome> outcomes;
     for (ImportTask& task : batch) {
       if (run.dry_run && task.eventual_outcome) task.outcome = *std::move(task.eventual_outcome);
-      if (IsWorthSaying(task.outcome)) outcomes.push_back(std::move(task.outcome));
+      if (IsWorthReporting(task.outcome)) outcomes.push_back(std::move(task.outcome));
     }
     RETURN_IF_ERROR(report(outcomes));
   }

@@ -16,8 +16,9 @@ struct ImportSummary {
 // Takes outcomes a batch at a time, once they are stored. An error ends the import.
 using ImportReporter = std::function<absl::Status(const std::vector<ImportOutcome>&)>;
 
-// Writes a few hundred people at a time, so that a bar never waits long behind it. Each write
-// decides afresh, and so respects whatever an operator has done meanwhile.
+// Writes 100 people at a time, so that a suspension never waits long behind it. Each write plans
+// its people again, and so respects what an operator has done meanwhile. An interrupted import
+// keeps the batches that it has written.
 absl::StatusOr<ImportSummary> ImportPeople(Engine& engine, RecordNumber token, ImportRun run,
                                            const ImportReporter& report);
 

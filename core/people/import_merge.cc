@@ -24,8 +24,9 @@ Bound WithinOtherSources(Bound wanted, const BoundField& field, const SourceEntr
   for (const SourceEntry& other : person.sources) {
     const std::optional<Bound>& limit = other.said.*field.in_statement;
     if (&other != &own && other.listing == Listing::kListed && limit &&
-        field.narrower(*limit, wanted))
+        field.narrower(*limit, wanted)) {
       wanted = *limit;
+    }
   }
   return wanted;
 }
@@ -36,8 +37,9 @@ void MergeBound(const Statement& statement, const BoundField& field, MergeMode m
   std::optional<Bound>& said = entry.said.*field.in_statement;
   Bound& held = person.details.*field.in_details;
   if (!stated || stated == said) return;
-  // A cell that has always been empty is no news. Nor may a last day that HR enters for somebody
-  // who is barred admit them until then.
+  // The person's date widens only if the source has widened its own, or gives its first date. So
+  // neither a cell that was always empty nor a newly entered last day readmits somebody whom an
+  // operator has expired.
   const bool may_widen = said ? !field.narrower(*stated, *said) : stated->has_value();
   if (!field.narrower(held, *stated)) {
     held = *stated;

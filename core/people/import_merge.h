@@ -6,15 +6,15 @@ namespace lintel {
 
 enum class MergeMode {
   kEverything,
-  // For a row that may be about somebody else by now. What is held back still counts as a change in
-  // the next run.
+  // Applies only changes that take access away, for a row whose id may have passed to somebody
+  // else. The changes that are held back still count as new in the next run.
   kOnlyNarrowing,
 };
 
-// Applies what `stated` changes against what the source last said, and remembers it. An operator's
-// change to a field thus stands until the source changes that field too. Of a field that the source
-// has never spoken of, anything but an empty date counts as a change. `entry` is one of
-// `person.sources`.
+// Applies the fields in which `stated` differs from what the source last said, and records them in
+// `entry`. An operator's change to a field thus stands until the source changes that field too. For
+// a field that the source has never given, anything but an empty date counts as a change. `entry`
+// is one of `person.sources`.
 void MergeStatement(const Statement& stated, MergeMode mode, SourceEntry& entry, Person& person);
 
 }  // namespace lintel

@@ -29,7 +29,7 @@ absl::Status CheckEntry(const ImportEntry& entry) {
   return CheckDetails(entry.stated.AppliedTo({}));
 }
 
-// Also under the id that it had before a spreadsheet dropped its zeros.
+// Also tries the id with leading zeros, which a spreadsheet may have dropped.
 bool WasErasedUnderAnyPadding(const State& state, const Gallery& gallery, std::string id) {
   if (gallery.erasures.size() == 0) return false;
   const bool numeric = id[0] != '0' && std::ranges::all_of(id, absl::ascii_isdigit);
@@ -148,19 +148,20 @@ PersonPlan ImportPlanner::PlanNewcomer(const State& state, const Gallery& galler
 }
 
 Person ImportPlanner::Merged(Person person, const Statement& stated, MergeMode mode) const {
-  // A visitor has become staff. With reception's labels, they would stay in reception's hands.
+  // A visitor has become staff. If they kept reception's labels, reception could still change them.
   if (std::exchange(person.added_by_confined_token, false)) {
     person.details.labels.clear();
-    if (stated.valid_until && mode == MergeMode::kEverything)
+    if (stated.valid_until && mode == MergeMode::kEverything) {
       person.details.valid_until = *stated.valid_until;
+    }
   }
   SourceEntry& source = person.EntryOf(run_.source);
   MergeStatement(stated, mode, source, person);
-  // A folder of everybody's photos must not readmit leavers: only a run of the kind that expired
-  // them can tell that they are back.
-  const bool can_tell = (source.listing != Listing::kAbsent || run_.sync) &&
-                        std::ranges::includes(run_.filters, source.failed_filters);
-  if (!source.expired_at || (can_tell && mode == MergeMode::kEverything)) {
+  // Only a run with the --sync or the filters that expired a person can tell that they are back. So
+  // importing a folder of everybody's photos readmits no leaver.
+  const bool may_readmit = (source.listing != Listing::kAbsent || run_.sync) &&
+                           std::ranges::includes(run_.filters, source.failed_filters);
+  if (!source.expired_at || (may_readmit && mode == MergeMode::kEverything)) {
     source = {source.source, source.said};
   }
   return person;
@@ -172,7 +173,7 @@ PersonPlan ImportPlanner::PlanMember(const Gallery& gallery, const ImportEntry& 
   const Statement stated = WithFreeCards(gallery, entry, person, outcome.problem);
   const Person merged = Merged(person, stated, MergeMode::kEverything);
   if (merged.FindSource(run_.source)->expired_at) outcome.effect = ImportEffect::kStillExpired;
-  const absl::Status doubt = Doubt(entry, person, merged, now);
+  const absl::Status doubt = CheckMayGrant(entry, person, merged, now);
   const bool takes_photos =
       !merged.HasExpired(now) && (doubt.ok() || ReasonOf(doubt) == "PHOTO_PENDING");
   WantPhotos(gallery, entry, person, takes_photos, outcome);
@@ -195,11 +196,12 @@ PersonPlan ImportPlanner::PlanLeaver(const ImportEntry& entry, const Person& per
   if (listing == Listing::kFilteredOut) {
     for (const std::string& filter : run_.filters) {
       source.failed_filters.erase(filter);
-      if (entry.failed_filters.empty() || entry.failed_filters.contains(filter))
+      if (entry.failed_filters.empty() || entry.failed_filters.contains(filter)) {
         source.failed_filters.insert(filter);
+      }
     }
   }
-  // Only once, so that an operator can let them back in.
+  // Only when the listing changes, so that the next run does not undo an operator's readmission.
   if (source.listing != listing) {
     source.listing = listing;
     source.expired_at = source.expired_at.value_or(now);
@@ -207,14 +209,15 @@ PersonPlan ImportPlanner::PlanLeaver(const ImportEntry& entry, const Person& per
   return PlanOf(person, std::move(after), {entry.id}, now);
 }
 
-absl::Status ImportPlanner::Doubt(const ImportEntry& entry, const Person& person,
-                                  const Person& merged, Time now) const {
+absl::Status ImportPlanner::CheckMayGrant(const ImportEntry& entry, const Person& person,
+                                          const Person& merged, Time now) const {
   const std::string& name = person.details.display_name;
   const std::string& new_name = merged.details.display_name;
   const bool may_be_another_face = !person.photos.empty() && !HasKnownPhoto(entry, person);
   const bool renamed = !name.empty() && !new_name.empty() && FoldName(name) != FoldName(new_name);
-  // Enroll refuses only a face that is plainly another's. With a new name too, doubt is enough. A
-  // new name alone is a marriage, unless it comes with new rights or to somebody who has left.
+  // Enroll refuses only a face that is plainly somebody else's, so a new name with an unknown photo
+  // is refused here. A new name without a photo is accepted, as after a marriage, unless it comes
+  // with more access or the person has expired.
   if (may_be_another_face && renamed &&
       (!entry.photos.empty() || person.HasExpired(now) || GainsAccess(person, merged))) {
     return FailedPrecondition(
@@ -230,7 +233,8 @@ absl::Status ImportPlanner::Doubt(const ImportEntry& entry, const Person& person
                     "off, end that line or confirm the run.",
                     entry.id));
   }
-  // With nothing earlier to compare the date with, the expiry may be an operator's bar.
+  // The source has never given an end date, so an operator may have set this expiry to bar the
+  // person.
   const SourceEntry* source = person.FindSource(run_.source);
   const bool first_date =
       entry.stated.valid_until && (source == nullptr || !source->said.valid_until);
@@ -258,7 +262,8 @@ Statement ImportPlanner::WithFreeCards(const Gallery& gallery, const ImportEntry
   const SourceEntry* source = person.FindSource(run_.source);
   const Cards said = source != nullptr ? source->said.cards.value_or(Cards()) : Cards();
   std::erase_if(*stated.cards, [&](const std::string& card) {
-    // An operator has moved it since, and that stands.
+    // The source has listed this card before. If an operator has since given it to somebody else,
+    // that stands.
     if (std::ranges::binary_search(said, card)) return false;
     absl::Status taken = CheckCardIsFree(nullptr, gallery, person, card);
     const auto claims = card_claims_.find(card);

@@ -23,10 +23,11 @@ struct ImportEntry {
   Statement stated;
   std::vector<std::optional<Key>> photos;  // Their hashes; nothing for one that cannot be read.
   std::set<std::string> failed_filters;
+  // The file may have been cut off within this row.
   bool may_be_cut = false;
 };
 
-// As ImportPeopleRequest.
+// The fields are those of ImportPeopleRequest in the API.
 struct ImportRun {
   std::string gallery_id;
   std::string source = kDefaultSource;
@@ -60,23 +61,26 @@ struct ImportOutcome {
 
 struct PersonPlan {
   ImportOutcome outcome;
-  // Unless there is nothing to store. Somebody new has only an id, details and a source.
+  // The person to store, or unset if nothing changes. A new person has only an id, details and a
+  // source.
   std::optional<Person> after;
-  // For a preview: the outcome once the photos that it wants have been accepted, if that differs.
+  // For a dry run: the outcome once the wanted photos have been enrolled, if that could differ.
   std::optional<ImportOutcome> eventual_outcome;
 };
 
 class ImportPlanner {
  public:
-  // Notes what only the whole list can tell. `run` must outlive the planner.
+  // Finds what needs the whole list: missing people, shared photos and cards, and ids that have
+  // lost their zeros. `run` must outlive the planner.
   ImportPlanner(const ImportRun& run, const Gallery& gallery);
 
-  // Whether this run answers for the person: --sync expires them if it does not list them.
+  // Whether the person belongs to the run's source, so that --sync expires them if they are not
+  // listed.
   bool Owns(const Gallery& gallery, const Person& person) const;
-  // An entry for each of those whom the list lacks.
+  // With --sync, an entry for each of the source's people whom the list lacks.
   const std::vector<ImportEntry>& missing() const { return missing_; }
 
-  // Against any state of the gallery, so that a write can ask again.
+  // Takes the state as a parameter, so that a write can plan again against a newer one.
   PersonPlan Plan(const State& state, const Gallery& gallery, const ImportEntry& entry,
                   Time now) const;
 
@@ -89,19 +93,21 @@ class ImportPlanner {
 
   // The person with the entry applied.
   Person Merged(Person person, const Statement& stated, MergeMode mode) const;
-  // Why the entry may only take access away. `merged` is the person with all of it applied.
-  absl::Status Doubt(const ImportEntry& entry, const Person& person, const Person& merged,
-                     Time now) const;
+  // Fails, with the reason, if the entry may only take access away. `merged` is the person with the
+  // whole entry applied.
+  absl::Status CheckMayGrant(const ImportEntry& entry, const Person& person, const Person& merged,
+                             Time now) const;
   // The entry's statement, less the cards that are somebody else's.
   Statement WithFreeCards(const Gallery& gallery, const ImportEntry& entry, const Person& person,
                           absl::Status& problem) const;
-  // Those that the person lacks if `new_ones`, and in any case those that an upgrade needs again.
+  // Adds to outcome.photos_wanted the photos that an upgrade needs again, and with `new_ones` the
+  // photos that the person lacks.
   void WantPhotos(const Gallery& gallery, const ImportEntry& entry, const Person& person,
                   bool new_ones, ImportOutcome& outcome) const;
 
   const ImportRun& run_;
   std::vector<ImportEntry> missing_;
-  // How many entries have each.
+  // How many entries list each photo and each card.
   std::map<Key, int> photo_claims_;
   std::map<std::string, int> card_claims_;
   // For a new id such as "7": the unlisted member "007".

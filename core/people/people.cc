@@ -14,7 +14,7 @@ namespace {
 
 using PersonChange = std::function<absl::Status(const Edit&, PersonRecord&)>;
 
-Engine::Body Changing(const PersonTarget& target, Action action, PersonChange change) {
+Engine::Body ChangePersonBody(const PersonTarget& target, Action action, PersonChange change) {
   return [&target, action, change = std::move(change)](Edit& edit) -> absl::Status {
     ASSIGN_OR_RETURN(const auto gallery, edit.state.FindGallery(target.gallery_id));
     ASSIGN_OR_RETURN(const auto person, FindTarget(edit, *gallery, target));
@@ -44,7 +44,7 @@ absl::Status DetailsUpdate::ApplyTo(const Edit& edit, Person& person) const {
     for (SourceEntry& entry : person.sources) entry.expired_at.reset();
   }
   if (person.number == 0) ApplyConfinement(edit.Writer(), edit.now, person);
-  // An import may have left the dates crossed, which must not block other changes.
+  // An import may have left valid_until before valid_from, which must not block other changes.
   const bool sets_dates = statement.valid_from || statement.valid_until;
   return sets_dates ? CheckDateOrder(person.details) : absl::OkStatus();
 }
@@ -71,7 +71,7 @@ absl::StatusOr<int64_t> UpdatePerson(Engine& engine, const Caller& caller,
   const auto apply = [&](const Edit& edit, PersonRecord& record) {
     return update.ApplyTo(edit, record.person);
   };
-  return RevisionOf(engine.Write(caller, Changing(target, Action::kUpdatePerson, apply)));
+  return RevisionOf(engine.Write(caller, ChangePersonBody(target, Action::kUpdatePerson, apply)));
 }
 
 absl::StatusOr<int64_t> SuspendPerson(Engine& engine, const Caller& caller,
@@ -83,7 +83,8 @@ absl::StatusOr<int64_t> SuspendPerson(Engine& engine, const Caller& caller,
     if (!reason.empty()) suspension->reason = reason;
     return absl::OkStatus();
   };
-  return RevisionOf(engine.Write(caller, Changing(target, Action::kSuspendPerson, suspend)));
+  return RevisionOf(
+      engine.Write(caller, ChangePersonBody(target, Action::kSuspendPerson, suspend)));
 }
 
 absl::StatusOr<int64_t> ResumePerson(Engine& engine, const Caller& caller,
@@ -92,7 +93,7 @@ absl::StatusOr<int64_t> ResumePerson(Engine& engine, const Caller& caller,
     record.person.suspension.reset();
     return absl::OkStatus();
   };
-  return RevisionOf(engine.Write(caller, Changing(target, Action::kResumePerson, resume)));
+  return RevisionOf(engine.Write(caller, ChangePersonBody(target, Action::kResumePerson, resume)));
 }
 
 absl::StatusOr<int64_t> DeletePhoto(Engine& engine, const Caller& caller,
@@ -112,7 +113,7 @@ absl::StatusOr<int64_t> DeletePhoto(Engine& engine, const Caller& caller,
     record.RemovePhoto(std::ranges::find_if(photos, is_meant) - photos.begin());
     return absl::OkStatus();
   };
-  return RevisionOf(engine.Erase(caller, Changing(target, Action::kDeletePhoto, remove)));
+  return RevisionOf(engine.Erase(caller, ChangePersonBody(target, Action::kDeletePhoto, remove)));
 }
 
 absl::StatusOr<PersonExport> ExportPerson(Engine& engine, RecordNumber token,

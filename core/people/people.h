@@ -15,7 +15,7 @@ namespace lintel {
 struct PersonTarget {
   std::string gallery_id;
   std::string person_id;
-  int64_t expected_revision = 0;  // Unless it is 0, the write fails if theirs is another.
+  int64_t expected_revision = 0;  // Unless 0, the write fails if the person's revision differs.
 };
 
 // Finds the target, and checks the writer's reach and the expected revision.
@@ -26,12 +26,12 @@ struct DetailsUpdate {
   Statement statement;
   std::vector<std::string> add_cards, remove_cards;
 
-  // An operator's valid_until also overrides any import's expiry. Somebody new gets the defaults of
-  // the writer's token.
+  // Setting valid_until also clears any expiry by an import. A new person gets the defaults of a
+  // confined writer: see ApplyConfinement.
   absl::Status ApplyTo(const Edit& edit, Person& person) const;
 };
 
-// With no photo.
+// Creates a person who has no photo yet.
 absl::StatusOr<int64_t> CreatePerson(Engine& engine, const Caller& caller,
                                      const PersonTarget& target, const DetailsUpdate& details);
 absl::StatusOr<int64_t> UpdatePerson(Engine& engine, const Caller& caller,
@@ -40,7 +40,7 @@ absl::StatusOr<int64_t> SuspendPerson(Engine& engine, const Caller& caller,
                                       const PersonTarget& target, const std::string& reason);
 absl::StatusOr<int64_t> ResumePerson(Engine& engine, const Caller& caller,
                                      const PersonTarget& target);
-// `hash_prefix` is the start of its SHA-256, in hexadecimal.
+// `hash_prefix` is the start of the photo's SHA-256, in hexadecimal.
 absl::StatusOr<int64_t> DeletePhoto(Engine& engine, const Caller& caller,
                                     const PersonTarget& target, const std::string& hash_prefix);
 

@@ -32,9 +32,9 @@ std::vector<std::string> PhotoHashes(const Person& person) {
   return hashes;
 }
 
-void NoteComingsAndGoings(FieldChanges& changes, const char* field,
-                          const std::vector<std::string>& before,
-                          const std::vector<std::string>& after) {
+void NoteAddedAndRemoved(FieldChanges& changes, const char* field,
+                         const std::vector<std::string>& before,
+                         const std::vector<std::string>& after) {
   for (const std::string& item : before) {
     if (std::ranges::count(after, item) == 0) changes.push_back({field, item, std::nullopt});
   }
@@ -78,8 +78,8 @@ FieldChanges ChangesBetween(const Person& before, const Person& after) {
              TextOf(after.details.valid_from));
   NoteChange(changes, "valid_until", TextOf(before.Expiry()), TextOf(after.Expiry()));
   NoteChange(changes, "suspension", SuspensionOf(before), SuspensionOf(after));
-  NoteComingsAndGoings(changes, "cards", before.details.cards, after.details.cards);
-  NoteComingsAndGoings(changes, "photos", PhotoHashes(before), PhotoHashes(after));
+  NoteAddedAndRemoved(changes, "cards", before.details.cards, after.details.cards);
+  NoteAddedAndRemoved(changes, "photos", PhotoHashes(before), PhotoHashes(after));
   return changes;
 }
 
@@ -120,7 +120,7 @@ absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record,
     RETURN_IF_ERROR(edit.store.Replace(id, Encode(record)));
   }
   origin.changes = ChangesBetween(before, person);
-  // An import that only notes what its file said has done nothing to them.
+  // An import that changed only its own SourceEntry is not audited.
   if (held != nullptr && !origin.source.empty() && origin.changes.empty()) return absl::OkStatus();
   return edit.Audit(action, gallery, person, origin);
 }

@@ -8,20 +8,20 @@
 // same checks, and the audit log learns what changed.
 namespace lintel {
 
-// Not stored yet.
+// A record that is not stored until SavePerson.
 PersonRecord NewPerson(const Edit& edit, const std::string& id);
-// With their templates.
+// Returns `person` with their templates, which are read from the store.
 absl::StatusOr<PersonRecord> LoadPerson(Edit& edit, const Person& person);
 
-// As the API shows a person: valid_until is their Expiry().
+// For the audit log. As in the API, valid_until is the person's Expiry().
 FieldChanges ChangesBetween(const Person& before, const Person& after);
 
 // Fails if somebody other than `person` has the card.
 absl::Status CheckCardIsFree(const Token* writer, const Gallery& gallery, const Person& person,
                              const std::string& card);
 
-// Does nothing if they are unchanged. `origin` has the source of an import, or the refused event
-// whose frame is enrolled.
+// Does nothing if the person is unchanged. `origin` goes into the audit event: the source of an
+// import, or the refused event whose frame is enrolled.
 absl::Status SavePerson(Edit& edit, const Gallery& gallery, PersonRecord record, Action action,
                         EventDetails origin = {});
 

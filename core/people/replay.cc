@@ -20,49 +20,51 @@ namespace {
 
 using FieldValues = std::map<std::string, std::optional<std::string>>;
 
-// Where the log leaves one person, generic subject, gallery or token.
-struct Fate {
+// The net effect of the logged events on one person, generic subject, gallery or token.
+struct NetChange {
   bool ended = false;  // Erased or revoked.
   std::optional<Key> erasure_trace;
   std::string gallery_id, person_id;
-  // Each one's last value. A card or a photo is a field of its own, such as "cards.17".
+  // Each changed field's last value. A card or a photo is a field of its own, such as "cards.17".
   FieldValues fields;
-  // The fields that an operator changed last, and what each import source had last made of any.
+  // The fields whose last change was an operator's, and the last value that each import source gave
+  // to each field.
   std::set<std::string> set_by_hand;
   std::map<std::string, FieldValues> imported;
 };
-using Fates = std::map<std::string, Fate>;  // By subject ref.
+using NetChanges = std::map<std::string, NetChange>;  // By subject ref.
 
-void NoteChanges(const LoggedEvent& event, Fate& fate) {
+void NoteChanges(const LoggedEvent& event, NetChange& net) {
   for (auto [field, from, to] : event.changes) {
-    if (field == "cards" || field == "photos")
+    if (field == "cards" || field == "photos") {
       field.append(1, '.').append(to.value_or(from.value_or("")));
-    fate.fields[field] = to;
+    }
+    net.fields[field] = to;
     if (event.source.empty()) {
-      fate.set_by_hand.insert(field);
+      net.set_by_hand.insert(field);
     } else {
-      fate.set_by_hand.erase(field);
-      fate.imported[event.source][field] = to;
+      net.set_by_hand.erase(field);
+      net.imported[event.source][field] = to;
     }
   }
 }
 
-Fates FatesOf(const std::vector<LoggedEvent>& events) {
+NetChanges NetChangesOf(const std::vector<LoggedEvent>& events) {
   using enum Action;
-  Fates fates;
+  NetChanges net_changes;
   for (const LoggedEvent& event : events) {
     if (event.subject_ref.empty()) continue;
-    Fate& fate = fates[event.subject_ref];
+    NetChange& net = net_changes[event.subject_ref];
     for (const Action end :
          {kDeletePerson, kEraseExpired, kDeleteGeneric, kDeleteGallery, kRevokeToken}) {
-      fate.ended |= event.action == end;
+      net.ended |= event.action == end;
     }
-    if (event.erasure_trace) fate.erasure_trace = event.erasure_trace;
-    if (!event.gallery_id.empty()) fate.gallery_id = event.gallery_id;
-    if (!event.person_id.empty()) fate.person_id = event.person_id;
-    NoteChanges(event, fate);
+    if (event.erasure_trace) net.erasure_trace = event.erasure_trace;
+    if (!event.gallery_id.empty()) net.gallery_id = event.gallery_id;
+    if (!event.person_id.empty()) net.person_id = event.person_id;
+    NoteChanges(event, net);
   }
-  return fates;
+  return net_changes;
 }
 
 // The "lab" of "labels.lab".
@@ -76,17 +78,17 @@ void RemovePhoto(const std::string& hex, PersonRecord& record) {
   const std::optional<Key> hash = ToKey(FromHex(hex).value_or(""));
   Person& person = record.person;
   if (!hash || std::ranges::count(person.removed_photos, *hash) > 0) return;
-  // One that came after the backup must be remembered as removed too.
+  // A photo that was added after the backup must be remembered as removed too.
   if (person.FindPhoto(*hash) == nullptr) record.AddPhoto({*hash});
   record.RemovePhoto(person.FindPhoto(*hash) - person.photos.data());
 }
 
-// What an import changed after the backup would count as news again, and so undo an operator's
-// later change. This notes that the source has said it already.
-void RememberOverridden(const Fate& fate, Person& person) {
-  for (const auto& [source, fields] : fate.imported) {
+// The restored store does not know what imports said after the backup. The next import would see
+// those values as new, and undo an operator's later change. This records them as already said.
+void RememberOverridden(const NetChange& net, Person& person) {
+  for (const auto& [source, fields] : net.imported) {
     for (const auto& [field, value] : fields) {
-      if (!fate.set_by_hand.contains(field) || !CheckName("source", source).ok()) continue;
+      if (!net.set_by_hand.contains(field) || !CheckName("source", source).ok()) continue;
       Statement& said = person.EntryOf(source).said;
       if (field == "valid_from") said.valid_from.emplace(ParseLoggedTime(value));
       if (field == "valid_until") said.valid_until.emplace(ParseLoggedTime(value));
@@ -98,10 +100,10 @@ void RememberOverridden(const Fate& fate, Person& person) {
   }
 }
 
-void Restrict(const Fate& fate, Time now, PersonRecord& record) {
+void Restrict(const NetChange& net, Time now, PersonRecord& record) {
   Person& person = record.person;
   PersonDetails& details = person.details;
-  for (const auto& [field, value] : fate.fields) {
+  for (const auto& [field, value] : net.fields) {
     const std::optional<Time> time = ParseLoggedTime(value);
     if (field == "suspension" && value && !person.suspension) {
       person.suspension = {value->substr(0, 1024), now};
@@ -119,7 +121,7 @@ void Restrict(const Fate& fate, Time now, PersonRecord& record) {
       RemovePhoto(ItemOf(field), record);
     }
   }
-  RememberOverridden(fate, person);
+  RememberOverridden(net, person);
 }
 
 GalleryUpdate StricterOptions(FieldValues logged, const GalleryOptions& restored) {
@@ -135,7 +137,7 @@ GalleryUpdate StricterOptions(FieldValues logged, const GalleryOptions& restored
 
 class Replay {
  public:
-  Replay(Edit& edit, Fates fates) : edit_(edit), fates_(std::move(fates)) {}
+  Replay(Edit& edit, NetChanges net_changes) : edit_(edit), net_changes_(std::move(net_changes)) {}
 
   absl::StatusOr<Replayed> Run() {
     edit_.state.tokens.ForEach([&](const auto& token) { ReplayToken(*token); });
@@ -151,20 +153,22 @@ class Replay {
     if (status_.ok()) status_ = step();
   }
 
-  // So that those which are left in the end are of records that the backup lacks.
-  Fate Take(RecordNumber number, Time created) {
-    auto fate = fates_.extract(SubjectRef(number, created));
-    return fate ? std::move(fate.mapped()) : Fate();
+  // Removes the record's entry, so that the entries left at the end are of records that the backup
+  // lacks.
+  NetChange Take(RecordNumber number, Time created) {
+    auto net = net_changes_.extract(SubjectRef(number, created));
+    return net ? std::move(net.mapped()) : NetChange();
   }
 
   void ReplayToken(const Token& token) {
-    const Fate fate = Take(token.number, token.create_time);
+    const NetChange net = Take(token.number, token.create_time);
     if (token.revoke_time) return;
-    if (fate.ended) {
+    if (net.ended) {
       ++done_.tokens_revoked;
       return Do([&] { return RevokeToken(edit_, token); });
     }
-    // Whether other rules are stricter is not for a replay to say, so the door waits for an admin.
+    // A replay cannot tell whether changed rules are stricter, so it locks the door down until an
+    // admin sets them again.
     DoorRules rules = RulesOf(token);
     const std::map<std::string, std::string> restored = RulesAsText(rules);
     const auto differs = [&](const auto& logged) {
@@ -173,14 +177,14 @@ class Replay {
     };
     // A lockdown of all doors also covers admin tokens, since a terminal may have been given one.
     const bool can_admit = IsDoor(token) || token.role == Role::kAdmin;
-    if (!can_admit || rules.lockdown || std::ranges::none_of(fate.fields, differs)) return;
+    if (!can_admit || rules.lockdown || std::ranges::none_of(net.fields, differs)) return;
     if (IsDoor(token)) ++done_.doors_locked_down;
     rules.lockdown = true;
     Do([&] { return SetDoorRules(edit_, token, rules); });
   }
 
   void ReplayGallery(const Gallery& gallery) {
-    const Fate own = Take(gallery.number, gallery.record.create_time);
+    const NetChange own = Take(gallery.number, gallery.record.create_time);
     if (own.ended) {
       ++done_.galleries_erased;
       return Do([&] { return EraseGallery(edit_, gallery); });
@@ -197,46 +201,46 @@ class Replay {
       Do([&] { return ReplayPerson(gallery, *person, Take(person->number, person->create_time)); });
     });
     std::set<std::string> ids;
-    for (const auto& entry : fates_) {
-      const Fate& fate = entry.second;
-      if (fate.gallery_id != gallery.record.id) continue;
-      Do([&] { return ReplayLatecomer(gallery, fate, ids); });
+    for (const auto& entry : net_changes_) {
+      const NetChange& net = entry.second;
+      if (net.gallery_id != gallery.record.id) continue;
+      Do([&] { return ReplayPersonAddedSinceBackup(gallery, net, ids); });
     }
   }
 
-  absl::Status ReplayPerson(const Gallery& gallery, const Person& person, const Fate& fate) {
-    if (fate.ended) {
+  absl::Status ReplayPerson(const Gallery& gallery, const Person& person, const NetChange& net) {
+    if (net.ended) {
       ++done_.people_erased;
       return ErasePerson(edit_, gallery, person, Action::kDeletePerson);
     }
-    if (fate.fields.empty()) return absl::OkStatus();
+    if (net.fields.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(PersonRecord record, LoadPerson(edit_, person));
-    Restrict(fate, edit_.now, record);
+    Restrict(net, edit_.now, record);
     if (record.person != person) ++done_.people_restricted;
     return SavePerson(edit_, gallery, std::move(record), Action::kUpdatePerson);
   }
 
-  // Somebody who joined after the backup would be added again by the next import, free of any bar.
-  // `added` are the ids that this has stored so far.
-  absl::Status ReplayLatecomer(const Gallery& gallery, const Fate& fate,
-                               std::set<std::string>& added) {
-    if (fate.erasure_trace) return LeaveTrace(edit_, gallery, *fate.erasure_trace);
-    if (fate.ended || !CheckPersonId(fate.person_id).ok() ||
-        gallery.PersonWithId(fate.person_id) != nullptr) {
+  // The next import would add somebody who joined after the backup again, without their suspension
+  // or expiry. So this stores them now. `added` are the ids that it has stored so far.
+  absl::Status ReplayPersonAddedSinceBackup(const Gallery& gallery, const NetChange& net,
+                                            std::set<std::string>& added) {
+    if (net.erasure_trace) return LeaveTrace(edit_, gallery, *net.erasure_trace);
+    if (net.ended || !CheckPersonId(net.person_id).ok() ||
+        gallery.PersonWithId(net.person_id) != nullptr) {
       return absl::OkStatus();
     }
-    PersonRecord record = NewPerson(edit_, fate.person_id);
-    Restrict(fate, edit_.now, record);
+    PersonRecord record = NewPerson(edit_, net.person_id);
+    Restrict(net, edit_.now, record);
     const Person& person = record.person;
     const bool worth_keeping = person.suspension || person.HasExpired(edit_.now) ||
                                !person.sources.empty() || !person.removed_photos.empty();
-    if (!worth_keeping || !added.insert(fate.person_id).second) return absl::OkStatus();
+    if (!worth_keeping || !added.insert(net.person_id).second) return absl::OkStatus();
     ++done_.people_restricted;
     return SavePerson(edit_, gallery, std::move(record), Action::kCreatePerson);
   }
 
   Edit& edit_;
-  Fates fates_;
+  NetChanges net_changes_;
   Replayed done_;
   absl::Status status_;
 };
@@ -252,7 +256,7 @@ absl::StatusOr<Replayed> ReplayAuditEvents(Engine& engine, RecordNumber token,
                                 "No restore awaits confirmation, and a log could now undo later "
                                 "changes. Replay it between a restore and its confirmation.");
     }
-    ASSIGN_OR_RETURN(replayed, Replay(edit, FatesOf(events)).Run());
+    ASSIGN_OR_RETURN(replayed, Replay(edit, NetChangesOf(events)).Run());
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(engine.Erase({.token = token}, replay).status());

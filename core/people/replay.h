@@ -5,8 +5,8 @@
 
 #include "core/site/engine.h"
 
-// A backup knows nothing of the erasures, bars and revocations that came after it. A copy of the
-// audit log that was kept elsewhere does.
+// A backup lacks the erasures, suspensions and revocations that came after it. A replay repeats
+// them from a copy of the audit log that was kept elsewhere.
 namespace lintel {
 
 // What a follower of the log saw of one event.
@@ -29,8 +29,8 @@ struct Replayed {
   int64_t doors_locked_down = 0;
 };
 
-// In one write, takes away whatever access the events, oldest first, ended up taking away. It
-// grants nothing. Only while a restore awaits confirmation.
+// Repeats, in one write, whatever `events` took away and did not give back. It grants nothing.
+// `events` are oldest first. Fails unless a restore awaits confirmation.
 absl::StatusOr<Replayed> ReplayAuditEvents(Engine& engine, RecordNumber token,
                                            const std::vector<LoggedEvent>& events);
 

@@ -12,7 +12,7 @@ namespace lintel {
 // For comparing names: without case or accents.
 std::string FoldName(std::string_view text);
 
-// All that is set must hold.
+// A filter on people. A person must meet every condition that is set.
 class PersonSearch {
  public:
   // Each word of `query` is part of the name or the id, or the whole of it is a card.

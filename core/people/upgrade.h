@@ -9,7 +9,8 @@
 // come from enrolling them again, while doors go on with the old.
 namespace lintel {
 
-// Whether finishing now would take their only way in, or the face by which a suspension knows them.
+// Whether finishing the upgrade now would leave the person without a template. Expired people do
+// not count, unless they are suspended: a suspension needs their face to recognise them.
 bool LacksUpgrade(const Person& person, Time now);
 
 struct UpgradeProgress {
@@ -21,7 +22,7 @@ UpgradeProgress ProgressOfUpgrade(const Gallery& gallery, Time now);
 
 struct UpgradeStepTaken {
   int64_t revision = 0;
-  // By finishing.
+  // Set when an upgrade ends.
   int64_t people_without_photo = 0;
   std::vector<RecordNumber> subjects_dropped;
 };

@@ -116,7 +116,7 @@ bool RowFilter::Passes(const std::string& cell) const {
   return !none_of.contains(folded) && (any_of.empty() || any_of.contains(folded));
 }
 
-// What is said of a header first stands.
+// emplace keeps a header's first meaning, so the user's choices win over the usual spellings.
 HeaderReader::HeaderReader(const ColumnChoices& choices) : choices_(choices) {
   for (const std::string& header : choices.ignored) {
     meanings_.emplace(HeaderKey(header), Meaning{.ignored = true});

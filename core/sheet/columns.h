@@ -23,10 +23,11 @@ enum class Field {
   kValidUntil
 };
 
-// What a row's cell must hold, or must not, whatever the case.
+// The values that a column's cell must, or must not, have. Case is ignored.
 struct RowFilter {
   std::string header;
-  std::string name;                                 // The same however the header was spelt.
+  // The header without case, spaces or punctuation.
+  std::string name;
   std::set<std::string> any_of = {}, none_of = {};  // Folded.
 
   void Allow(const std::string& value);
@@ -34,7 +35,7 @@ struct RowFilter {
   bool Passes(const std::string& cell) const;
 };
 
-// What the user says of headers that Lintel does not know, or knows wrongly.
+// The user's choices for columns that Lintel does not know, or would misread.
 struct ColumnChoices {
   std::map<Field, std::string> headers = {};
   std::map<std::string, std::string> label_headers = {};  // By label key.
@@ -46,7 +47,7 @@ struct ColumnChoices {
   absl::Status Choose(const std::string& choice);
   // Takes "Status=Active" or "Status!=Terminated".
   absl::Status Filter(const std::string& condition);
-  // Adds one if that column has none.
+  // Returns the column's filter, and adds one if it has none.
   RowFilter& FilterOn(const std::string& header);
 };
 
@@ -66,12 +67,13 @@ struct Columns {
   std::vector<Meaning> meanings;
   std::map<Field, size_t> fields;
   std::map<std::string, size_t> labels;
-  std::map<size_t, const RowFilter*> filters;  // Those of the ColumnChoices.
+  std::map<size_t, const RowFilter*> filters;  // They point into the ColumnChoices.
   // BAD_HEADER if two columns mean the same, or a chosen one is not there.
   absl::Status problem;
 };
 
-// Knows the usual headers, and the user's choices, which must outlive it.
+// Finds what columns mean, from the usual headers and the user's choices. The choices must outlive
+// it.
 class HeaderReader {
  public:
   explicit HeaderReader(const ColumnChoices& choices);

@@ -56,8 +56,9 @@ absl::StatusOr<absl::Time> ParseDate(const std::string& text, DayEdge edge, Date
   RETURN_IF_ERROR(zone.status());
   std::string plain = absl::AsciiStrToUpper(Fold(text));
   // 20301231. No date that ends with its year also reads so, since a month is never 19 or 20.
-  if (plain.size() == 8 && std::ranges::all_of(plain, absl::ascii_isdigit))
+  if (plain.size() == 8 && std::ranges::all_of(plain, absl::ascii_isdigit)) {
     plain.insert(6, 1, '-').insert(4, 1, '-');
+  }
   const auto read = [&](std::initializer_list<const char*> layouts) {
     return ReadLayouts(plain, layouts, edge, *zone);
   };

@@ -44,12 +44,12 @@ absl::Status CheckNotGrouped(const std::string& cards) {
   return absl::OkStatus();
 }
 
-// Of a cell that lists labels or cards.
+// Splits a cell that lists labels or cards.
 std::vector<std::string> ItemsIn(const std::string& list) {
   return absl::StrSplit(list, absl::ByAnyChar(";,|\r\n"), absl::SkipWhitespace());
 }
 
-// Databases write their first or last possible day where there is none.
+// Databases often write their first or last possible day to mean "no date".
 bool MeansNoDate(const std::string& text) {
   static const std::regex none(
       R"(|-|n/a|none|null|(\w{1,3}\W){0,2}(0000|0001|1753|1899|1900|9999)(\D.*|\d{4})?)",
@@ -81,8 +81,9 @@ absl::StatusOr<Entry> EntryReader::Read(RowsOfId rows) const {
   }
   for (const TableRow* row : rows) {
     ASSIGN_OR_RETURN(const auto photo, Cell({&row, 1}, Field::kPhoto));
-    if (photo && !photo->empty())
+    if (photo && !photo->empty()) {
       entry.photos.push_back(absl::StrReplaceAll(*photo, {{"\\", "/"}}));
+    }
   }
   ASSIGN_OR_RETURN(const std::optional<std::string> name, Name(rows));
   if (name) stated.set_display_name(*name);
@@ -126,8 +127,9 @@ bool EntryReader::MayBeCut(const TableRow& row) const {
   if (!row.is_unended) return false;
   const size_t last = row.cells.size() - 1;
   const auto filter = columns_.filters.find(last);
-  if (filter != columns_.filters.end())
+  if (filter != columns_.filters.end()) {
     return row.cells[last].empty() || filter->second->any_of.empty();
+  }
   const auto end = columns_.fields.find(Field::kValidUntil);
   return end != columns_.fields.end() && end->second == last && row.cells[last].empty();
 }
@@ -135,8 +137,9 @@ bool EntryReader::MayBeCut(const TableRow& row) const {
 // A cut or shifted row would lose its end date.
 absl::Status EntryReader::CheckShape(const TableRow& row) const {
   const auto surplus = std::span(row.cells).subspan(std::min(header_.size(), row.cells.size()));
-  if (row.cells.size() >= needed_cells_ && std::ranges::all_of(surplus, &std::string::empty))
+  if (row.cells.size() >= needed_cells_ && std::ranges::all_of(surplus, &std::string::empty)) {
     return absl::OkStatus();
+  }
   return BadRow(
       fmt::format("Line {} has {} cells and the header {}. Complete the row, and put quotes round "
                   "a cell that holds the separator.",

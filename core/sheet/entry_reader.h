@@ -16,14 +16,14 @@ class EntryReader {
  public:
   using RowsOfId = std::span<const TableRow* const>;
 
-  // The sheet must outlive it. `zone` is of the dates.
+  // The sheet must outlive the reader. `zone` is for dates that have no offset.
   EntryReader(const Sheet& sheet, DateOrder order, absl::StatusOr<absl::TimeZone> zone);
 
   // One person, from all the rows that have their id. Leaves `place` empty.
   absl::StatusOr<Entry> Read(RowsOfId rows) const;
 
-  // What can still be said of rows that Read refused: that their person is listed, and that they
-  // have left if their end date says so. Nothing without an id.
+  // For rows that Read refused: an entry that keeps their person listed, and has their end date if
+  // that has passed. Nothing if the id cannot be read.
   std::optional<Entry> Salvage(RowsOfId rows) const;
 
  private:
@@ -37,7 +37,7 @@ class EntryReader {
   absl::Status ReadLabels(RowsOfId rows, v1::ImportEntry& stated) const;
   absl::Status ReadCards(RowsOfId rows, v1::ImportEntry& stated) const;
   absl::Status ReadDates(RowsOfId rows, v1::ImportEntry& stated) const;
-  // With no time if the cell says that there is no bound.
+  // The result has no time if the cell means "no date".
   absl::StatusOr<v1::ImportedTime> Date(RowsOfId rows, Field field) const;
 
   const std::vector<std::string>& header_;

@@ -14,13 +14,14 @@ class FileList {
   // The names must outlive the list. `sheet_name` is the sheet's own path among them.
   FileList(const std::vector<std::string_view>& names, const std::string& sheet_name);
 
-  // The file at that path from the sheet's folder, whatever the case and however accents are
-  // stored. Whoever drops files on a page may take them from another depth, so failing that: the
-  // only file whose path ends with the cell's, or is the end of it. Empty if there is none.
+  // The file at the cell's path from the sheet's folder, ignoring case and Unicode normalisation.
+  // Files dropped on the console may come from another level of folders, so failing that: the only
+  // file whose path is a suffix of the cell's, or has it as a suffix. Empty if there is none.
   std::string_view Find(const std::string& cell) const;
 
  private:
-  // A path folded and reversed, so that those with one ending lie together; and its name.
+  // A path, folded and reversed so that paths with the same suffix sort together; and its original
+  // name.
   using File = std::pair<std::string, std::string_view>;
 
   std::span<const File> WithKey(const std::string& key) const;

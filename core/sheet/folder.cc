@@ -34,7 +34,7 @@ std::string ExtensionOf(const std::filesystem::path& path) {
 // A folder's own files and folders, by name, and whether each is a folder.
 using Contents = std::map<std::string, bool>;
 
-// Notes the first part of a path, unless it is a stray, and returns it.
+// Adds a path's first component to `contents` and returns it, unless IsStray says to skip it.
 std::optional<std::string> NoteFirstPart(std::string_view path, Contents& contents) {
   std::string name(path.substr(0, path.find('/')));
   const bool is_folder = name.size() < path.size();
@@ -71,8 +71,9 @@ absl::Status ReadFolder(const std::vector<std::string>& names, const Receiver& r
   std::map<std::string, Contents> inner;  // By folder.
   for (const std::string_view path : names) {
     const std::optional<std::string> name = NoteFirstPart(path, outer);
-    if (name && name->size() < path.size())
+    if (name && name->size() < path.size()) {
       NoteFirstPart(path.substr(name->size() + 1), inner[*name]);
+    }
   }
   std::map<std::string, Entry> people;
   for (const auto& [name, is_folder] : outer) {
@@ -93,7 +94,8 @@ absl::Status ReadFolder(const std::vector<std::string>& names, const Receiver& r
   }
   for (auto& [id, person] : people) {
     person.stated.set_person_id(id);
-    // Without a photo, the name may be nobody's: it adds no person, and keeps one who exists.
+    // A name with no photo may not be a person's. It adds nobody, but keeps an existing person
+    // listed.
     if (person.photos.empty()) person.stated.set_row(v1::IMPORT_ROW_UNREADABLE);
     RETURN_IF_ERROR(receive.entry(std::move(person)));
   }

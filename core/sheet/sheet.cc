@@ -17,8 +17,8 @@ namespace {
 
 constexpr size_t kMaxTitleRows = 20;
 
-// How much a row looks like the header. If none is sure to be, it is the first with the most cells,
-// since titles have few.
+// The row that is most likely the header. Unless one has known headers, it is the first with the
+// most cells, since titles have few.
 struct HeaderGuess {
   size_t row = 0;
   bool sure = false;
@@ -73,7 +73,7 @@ absl::StatusOr<Sheet> OpenWorkbook(std::string_view bytes, const Options& option
                                    const Limits& limits) {
   ASSIGN_OR_RETURN(Workbook workbook, ReadWorkbook(bytes, options.worksheet, limits));
   Sheet sheet{.worksheets = std::move(workbook.sheets)};
-  // Another sheet may list the leavers.
+  // With several sheets the user must choose, since the first might be the list of leavers.
   if (workbook.wanted_sheets == 1) {
     sheet.rows = std::move(workbook.rows);
   } else if (!sheet.worksheets.empty()) {

@@ -30,8 +30,8 @@ struct Place {
 
 struct Entry {
   v1::ImportEntry stated;  // Without the photos' hashes.
-  Place place = {};        // That first names them.
-  // With "/" between folders. In a sheet they are its cells, and may name no file.
+  Place place = {};        // Where the person first appears.
+  // Paths with "/" between folders. From a sheet they are the cells' text, and may name no file.
   std::vector<std::string> photos = {};
 };
 
@@ -57,14 +57,14 @@ struct Sheet {
   // Why it cannot be read with these options: see SheetLayout in the API.
   absl::Status problem;
 
-  // A column with neither a header nor any content is none.
+  // False for a column with neither a header nor any content.
   bool HasColumn(size_t column) const;
-  // The headers of those that are neither read nor ignored by name.
+  // The headers of the columns that are neither read nor ignored by name.
   std::vector<std::string> UnreadColumns() const;
 };
 
-// CSV or .xlsx. An error means that no option would make a row trustworthy. The options must
-// outlive the sheet.
+// Opens CSV or .xlsx. Returns an error only if no options could make it readable; otherwise see
+// Sheet::problem. The options must outlive the sheet.
 absl::StatusOr<Sheet> OpenSheet(std::string_view bytes, const Options& options,
                                 const Limits& limits = {});
 

@@ -103,8 +103,9 @@ Table SplitTable(std::string_view text, char separator, const Limits& limits, si
     // Once a quoted cell runs over a line's end, a stray quote may have opened it.
     csv_set_opts(&parser, splitter.row.line == line ? kLenient : kStrict);
     if (csv_parse(&parser, text.data(), length, Splitter::EndCell, Splitter::EndRow, &splitter) !=
-        length)
+        length) {
       return bad_quote();
+    }
     if (!splitter.table.error.ok()) return std::move(splitter.table);
     text.remove_prefix(length);
   }

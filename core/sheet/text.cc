@@ -20,14 +20,14 @@ bool IsBlank(char16_t unit) {
   return u_isUWhiteSpace(unit) != 0 || u_charType(unit) == U_FORMAT_CHAR;
 }
 
-// Most cells are, and need no call to ICU.
+// Most cells are plain ASCII, and need no call to ICU.
 bool IsPlainAscii(std::string_view text) {
   return !text.starts_with(' ') && !text.ends_with(' ') &&
          std::ranges::all_of(text, absl::ascii_isprint);
 }
 
-// Putting a letter's marks in order takes the square of their number. No language has over 30 on
-// one (UAX #15, "Stream-Safe Text Format"), so further ones are dropped.
+// Normalisation takes quadratic time in the number of combining marks on a letter. No language has
+// over 30 (UAX #15, "Stream-Safe Text Format"), so further ones are dropped.
 icu::UnicodeString WithFewMarks(std::string_view text, const icu::Normalizer2& form) {
   constexpr int kMostMarks = 30;
   const icu::UnicodeString all = icu::UnicodeString::fromUTF8(text);

@@ -103,7 +103,7 @@ NumberFormat FormatOfCode(const std::string& written) {
           code.find_first_not_of('0') == std::string::npos ? code.size() : 0};
 }
 
-// By a cell's style.
+// Returns the number formats, indexed by a cell's style number.
 absl::StatusOr<std::vector<NumberFormat>> ReadFormats(Package& package, const std::string& part) {
   std::map<int, NumberFormat> by_id;
   std::vector<int> ids;
@@ -122,14 +122,14 @@ absl::StatusOr<std::vector<NumberFormat>> ReadFormats(Package& package, const st
   RETURN_IF_ERROR(package.Read(part, {{"numFmts/numFmt", add_code}, {"cellXfs/xf", add_style}}));
   std::vector<NumberFormat> formats;
   for (const int id : ids) {
-    // These have no code in the file: ECMA-376 part 1, 18.8.30.
+    // Excel's built-in date formats have no code in the file: ECMA-376 part 1, 18.8.30.
     formats.emplace_back(by_id[id]).is_date |=
         (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58);
   }
   return formats;
 }
 
-// What all of a workbook's sheets refer to.
+// Turns a cell's XML into text, with the strings and formats that all sheets share.
 struct CellReader {
   // The shared texts, end to end, and where each begins.
   std::string strings;
@@ -169,7 +169,7 @@ struct CellReader {
     if (value.empty()) return !cell.Child("f").name.empty() && type != "str" ? "#VALUE!" : "";
     if (type == "b") return value == "1" ? "TRUE" : "FALSE";
     if (type == "s") return SharedString(value);
-    // A date with no time of day counts whole.
+    // Midnight is dropped, so that an end date includes its whole day.
     if (type == "d") return value.substr(0, value.find("T00:00:00"));
     const auto style = NumberIn<size_t>(cell, "s");
     double number = 0;
@@ -231,8 +231,9 @@ class RowReader {
       std::string text = Tidy(raw);
       // Many cells can refer to one long text.
       text_bytes_ += std::max(raw.size(), text.size());
-      if (text_bytes_ > limits_.text_bytes)
+      if (text_bytes_ > limits_.text_bytes) {
         return TooLarge(limits_.text_bytes >> 20, "MiB of text");
+      }
       if (text.empty()) continue;
       if (column >= limits_.columns) return TooLarge(limits_.columns, "columns");
       texts.resize(std::max(texts.size(), next));
@@ -246,7 +247,7 @@ class RowReader {
   size_t text_bytes_ = 0;
 };
 
-// Where a workbook keeps what.
+// The files within the archive that hold each part of the workbook.
 struct WorkbookIndex {
   std::vector<std::pair<std::string, std::string>> sheets;  // The visible ones' names and files.
   std::string strings_part, styles_part;

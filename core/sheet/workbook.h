@@ -11,9 +11,10 @@
 namespace lintel::sheet {
 
 struct Workbook {
-  std::vector<std::string> sheets;  // The names of those that are visible and not empty.
-  // Of the first that is wanted. None is blank, and all are equally long.
+  std::vector<std::string> sheets;  // The names of the visible sheets that are not empty.
+  // The rows of the first wanted sheet. None is blank, and all are equally long.
   std::vector<TableRow> rows;
+  // How many of `sheets` have the wanted name.
   int wanted_sheets = 0;
 };
 

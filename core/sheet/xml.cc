@@ -18,7 +18,8 @@ constexpr size_t kMaxElementBytes = size_t{12} << 20;
 constexpr size_t kMaxXmlDepth = 64;
 constexpr size_t kXmlChunkBytes = size_t{256} << 10;
 
-// Expat keeps each unfinished tag, and every name that it has met. This is what bounds them.
+// Expat keeps each unfinished tag, and every name that it has met. Counting its allocations bounds
+// that memory.
 thread_local size_t parser_bytes = 0;
 
 void* ParserRealloc(void* old, size_t size) {
@@ -112,7 +113,7 @@ class XmlReader {
     if (gathered_bytes_ > kMaxElementBytes) StopIf(malformed_);
   }
 
-  // Expat may still call a handler or two.
+  // Expat may call a few more handlers after it is stopped, so each checks stopped_.
   void StopIf(const absl::Status& error) {
     if (!error.ok() && stopped_.ok()) XML_StopParser(parser_.get(), XML_FALSE);
     stopped_.Update(error);

@@ -25,7 +25,7 @@ struct XmlElement {
   const XmlElement& Child(std::string_view child) const;
 };
 
-// Fills the start of a buffer, and returns with how many bytes: 0 at the end.
+// Fills the start of a buffer, and returns the number of bytes: 0 at the end.
 using XmlSource = std::function<absl::StatusOr<size_t>(std::span<char>)>;
 // By an element's parent and name, such as "sheetData/row". An error ends the reading.
 using XmlVisitors = std::map<std::string, std::function<absl::Status(const XmlElement&)>>;

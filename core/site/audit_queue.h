@@ -8,10 +8,11 @@
 
 namespace lintel {
 
-// Audit events on their way to the store, so that a door never waits for a disk. Thread-safe.
+// Audit events on their way to the store, so that a door never waits for a disk. A crash loses the
+// events that have not been flushed. Thread-safe.
 class AuditQueue {
  public:
-  // A long outage of the store drops the oldest.
+  // If the queue is full, as in a long outage of the store, drops the oldest event.
   void Add(const AuditEvent& event);
   // Events that could not be written stay queued.
   absl::Status Flush(GuardedStore& store);

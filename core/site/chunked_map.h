@@ -72,7 +72,7 @@ class ChunkedMap : public FrozenMap<K, V> {
     auto& chunks = this->chunks_;
     const size_t chunk = this->ChunkFor(key);
     if (chunks.empty()) chunks.push_back(std::make_shared<Chunk>());
-    std::vector<Entry>& entries = Own(chunk);
+    std::vector<Entry>& entries = WritableChunk(chunk);
     const auto place = std::ranges::lower_bound(entries, key, {}, &Entry::first);
     if (place != entries.end() && place->first == key) {
       place->second = std::move(value);
@@ -82,7 +82,8 @@ class ChunkedMap : public FrozenMap<K, V> {
     entries.emplace(place, std::move(key), std::move(value));
     ++this->size_;
     if (entries.size() < kChunkSize) return;
-    // Rising keys, the usual case, leave full chunks behind them.
+    // Keys usually arrive in order. Splitting at the end then leaves full chunks rather than
+    // half-full.
     const auto cut = appended ? entries.end() - 1 : entries.begin() + kChunkSize / 2;
     auto upper = std::make_shared<Chunk>(
         Chunk{generation_, {std::make_move_iterator(cut), std::make_move_iterator(entries.end())}});
@@ -93,7 +94,7 @@ class ChunkedMap : public FrozenMap<K, V> {
   void Erase(const K& key) {
     if (this->Find(key) == nullptr) return;
     const size_t chunk = this->ChunkFor(key);
-    std::vector<Entry>& entries = Own(chunk);
+    std::vector<Entry>& entries = WritableChunk(chunk);
     entries.erase(std::ranges::lower_bound(entries, key, {}, &Entry::first));
     --this->size_;
     if (entries.empty()) this->chunks_.erase(this->chunks_.begin() + chunk);
@@ -104,7 +105,8 @@ class ChunkedMap : public FrozenMap<K, V> {
   using Chunk = typename FrozenMap<K, V>::Chunk;
   static constexpr size_t kChunkSize = 256;
 
-  std::vector<Entry>& Own(size_t index) {
+  // Copies the chunk first if a frozen map may share it.
+  std::vector<Entry>& WritableChunk(size_t index) {
     std::shared_ptr<Chunk>& chunk = this->chunks_[index];
     if (chunk->generation != generation_) {
       chunk = std::make_shared<Chunk>(Chunk{generation_, chunk->entries});

@@ -17,7 +17,7 @@ static_assert(std::endian::native == std::endian::little);
 using StoredLabels = google::protobuf::RepeatedPtrField<stored::Label>;
 using StoredTemplateSets = google::protobuf::RepeatedPtrField<stored::TemplateSet>;
 
-// Parses one record, and remembers any fault in it, so that its decoder checks once.
+// Parses one record and remembers any fault, so that a decoder checks only once, at the end.
 class RecordParser {
  public:
   RecordParser(std::string_view bytes, google::protobuf::MessageLite& message)
@@ -184,8 +184,9 @@ std::string Encode(const GalleryRecord& record) {
   out.set_liveness_off(!options.liveness_required);
   out.set_max_false_accept_rate(options.max_false_accept_rate);
   out.set_embedder(options.embedder);
-  if (options.erase_expired_after)
+  if (options.erase_expired_after) {
     out.set_erase_expired_after(options.erase_expired_after->count());
+  }
   out.set_trees(options.quad_tree.trees);
   out.set_alpha(options.quad_tree.alpha);
   out.set_split_threshold(options.quad_tree.split_threshold);

@@ -10,7 +10,7 @@
 
 namespace lintel {
 
-// The files of one server, and where its store is: among them, or in PostgreSQL.
+// One server's data folder, and the way to its store: an SQLite file there, or PostgreSQL.
 class DataFolder {
  public:
   explicit DataFolder(std::filesystem::path path, std::string postgres_url = "")
@@ -25,7 +25,7 @@ class DataFolder {
   absl::StatusOr<std::unique_ptr<Database>> OpenStore() const;
   // These need Claim.
   absl::Status CreateStoreIfAbsent(KeyRing& keys) const;
-  // Brings the store to today's format, and returns the one that it had.
+  // Brings the store to kStoreFormat, and returns the format that it had.
   absl::StatusOr<int64_t> Migrate(KeyRing& keys) const;
   absl::StatusOr<BackupInfo> Restore(const std::filesystem::path& backup, KeyRing& keys) const;
 

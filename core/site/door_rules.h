@@ -9,14 +9,14 @@ namespace lintel {
 
 // A stretch of wall-clock time. One that ends before it starts runs past midnight.
 struct WeeklyHours {
-  std::vector<int> days;  // On which it starts. 1 is Monday.
+  std::vector<int> days;  // The days on which it starts. 1 is Monday.
   int start_minute = 0;
   int end_minute = 0;
 
   bool operator==(const WeeklyHours&) const = default;
 };
 
-// In shares of the frame's width and height.
+// The part of the frame in which faces count, as fractions of its width and height.
 struct Zone {
   double left = 0, top = 0, right = 1, bottom = 1;
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kPollInterval(200);
 // How long an erasure waits for a read that keeps the store's log from being cleared.
-constexpr std::chrono::seconds kPurgePatience(3);
+constexpr std::chrono::seconds kPurgeTimeout(3);
 constexpr std::chrono::milliseconds kPurgePause(20);
 constexpr Duration kRequestRetention = std::chrono::hours(24);
 
@@ -32,7 +32,7 @@ Receipt DecodeReceipt(std::string_view bytes) {
   return receipt;
 }
 
-// Runs the write, unless it has run before.
+// Runs the write, or returns the stored receipt if its request id has been used before.
 absl::StatusOr<Receipt> RunOnce(const Caller& caller, Edit& edit, const Engine::Body& body) {
   const auto run = [&]() -> absl::StatusOr<Receipt> {
     RETURN_IF_ERROR(body(edit));
@@ -127,7 +127,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(std::unique_ptr<Database> d
   ASSIGN_OR_RETURN(const std::unique_ptr<Database> checker, database->Connect());
   std::future<absl::Status> checked = std::async(&Database::Check, checker.get());
   std::unique_ptr<Engine> engine(new Engine(std::move(database), keys, models, std::move(options)));
-  absl::Status loaded = engine->store_.Adopt();
+  absl::Status loaded = engine->store_.CheckAtStartUp();
   if (loaded.ok()) loaded = engine->CatchUp();
   RETURN_IF_ERROR(checked.get());
   RETURN_IF_ERROR(loaded);
@@ -151,7 +151,8 @@ void Engine::Publish(const Head& head) {
 
 absl::StatusOr<bool> Engine::ApplyChanges(Transaction& store) {
   const Head served = state()->head;
-  // A new store is at revision 0 too, but has a key.
+  // The empty initial state and a new store are both at revision 0, but only the store has a key
+  // id.
   if (served.revision == store.head().revision && !served.key_id.empty()) return false;
   ASSIGN_OR_RETURN(secret_, store.SecretHash({"state"}));
   RETURN_IF_ERROR(store.ReadChanges(served.revision,
@@ -205,7 +206,7 @@ absl::Status Engine::CheckServing() const {
   RETURN_IF_ERROR(store_.CheckIntact());
   if (!options_.max_staleness || Staleness() <= *options_.max_staleness) return absl::OkStatus();
   const std::scoped_lock lock(state_mutex_);
-  // The reason alone, as a caller without a token sees this. The log has the whole message.
+  // Only the reason, because callers without a token see this error. The log has the full message.
   const std::string cause = last_follow_.ok() ? "" : fmt::format(" ({})", ReasonOf(last_follow_));
   return Unavailable(
       "REPLICA_STALE",
@@ -237,11 +238,11 @@ absl::StatusOr<Receipt> Engine::Write(const Caller& caller, const Body& body) {
     return absl::OkStatus();
   });
   if (!status.ok()) {
-    // The commit may have happened all the same. If this fails too, the timer's call will tell.
+    // A commit that reports failure may have succeeded. If this read fails too, Follow catches up.
     if (commit_tried) ReadAndPublish().IgnoreError();
     return status;
   }
-  if (head.latest_time) clock_.Hear(*head.latest_time, head.clock_revision);
+  if (head.latest_time) clock_.ObserveStoreTime(*head.latest_time, head.clock_revision);
   if (head.revision != state()->head.revision) {
     for (const Change& change : changes) LINTEL_CHECK(builder_.Apply(change).ok());
     Publish(head);
@@ -283,7 +284,7 @@ absl::Status Engine::PurgeIfDue() {
 }
 
 absl::Status Engine::FinishErasure() {
-  const auto give_up = std::chrono::steady_clock::now() + kPurgePatience;
+  const auto give_up = std::chrono::steady_clock::now() + kPurgeTimeout;
   absl::Status status = PurgeIfDue();
   // Between tries the store is free for other writes.
   while (IsStoreBusy(status) && std::chrono::steady_clock::now() < give_up) {
@@ -314,7 +315,7 @@ absl::Status Engine::StoreTime() {
 }
 
 absl::Status Engine::Settle() {
-  // A stop must not need a write: the disk may be full, or the database away.
+  // Shutdown must not depend on a write: the disk may be full, or the database unreachable.
   if (CheckServing().ok()) StoreTime().IgnoreError();
   RETURN_IF_ERROR(store_.Purge());
   return store_.CheckIntact();

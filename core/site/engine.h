@@ -26,7 +26,7 @@ struct Caller {
   std::string request_content;
 };
 
-// What a write answers. It is stored for retries, so it holds numbers alone.
+// The result of a write. It is stored unsealed, to answer retries, so it holds only numbers.
 struct Receipt {
   int64_t revision = 0;
   std::vector<int64_t> values;
@@ -46,9 +46,10 @@ struct Edit {
   const ClockReading clock;
   const Time now;  // clock.now()
   const RecordNumber token;
+  // The body sets this, and it becomes Receipt::values.
   std::vector<int64_t> receipt;
 
-  // Null if the server itself writes.
+  // The caller's token. Null if the server itself writes.
   const Token* Writer() const;
 
   // Call these after the change, so that the event has the new revision.
@@ -58,7 +59,7 @@ struct Edit {
   absl::Status Audit(Action action, const Gallery& gallery, const GenericSubject& subject);
   absl::Status Audit(Action action, const Gallery& gallery, const Person& subject,
                      const EventDetails& details = {});
-  // Their own key has gone, so the trace is sealed under the gallery's.
+  // The person's history key is erased with them, so this event is sealed under the gallery's.
   absl::Status AuditErasure(Action action, const Gallery& gallery, const Person& erased);
   absl::Status AuditViewing(const Gallery& gallery, RecordNumber door, int64_t refused_event);
 };
@@ -72,11 +73,12 @@ class Engine {
     std::filesystem::path last_seen_file;  // See LastSeen.
     std::vector<std::filesystem::path> files_to_back_up;
     Duration audit_retention = std::chrono::days(90);
-    // For a store that others write to: how long the engine may serve without hearing from it.
+    // For a store shared with replicas: how long the engine may serve without checking it for
+    // writes.
     std::optional<Duration> max_staleness;
   };
 
-  // Reads the whole store, and writes to it only if it has gone back. `keys` and `models` must
+  // Reads the whole store, and writes to it only to mark a rollback. `keys` and `models` must
   // outlive the engine.
   static absl::StatusOr<std::unique_ptr<Engine>> Open(std::unique_ptr<Database> database,
                                                       KeyRing& keys, const ModelLibrary& models,
@@ -93,13 +95,13 @@ class Engine {
   using Body = std::function<absl::Status(Edit&)>;
   absl::StatusOr<Receipt> Write(const Caller& caller, const Body& body);
 
-  // For a write that destroys keys. On success they are also gone from every file.
+  // Write, for a body that destroys keys. On success they are also gone from the store's files.
   absl::StatusOr<Receipt> Erase(const Caller& caller, const Body& body);
 
-  // Makes the machine's time the store's latest. The receipt holds that time.
+  // Accepts the machine's clock as right, and stores its time. The receipt holds that time.
   absl::StatusOr<Receipt> ConfirmClock(const Caller& caller);
 
-  // Those of Options::files_to_back_up that exist.
+  // The contents of each of Options::files_to_back_up that exists.
   absl::StatusOr<BackupFiles> FilesToBackUp() const;
 
   // A connection of the caller's own, for reads that must not hold up writes.
@@ -110,26 +112,27 @@ class Engine {
   absl::Status FlushAudit() { return audit_queue_.Flush(store_); }
   int64_t dropped_audit_events() const { return audit_queue_.dropped(); }
 
-  // Applies what other processes, or a commit of unknown fate, wrote.
+  // Applies the writes of other processes, and any of ours that committed but reported failure.
   absl::Status CatchUp();
-  // For one thread's loop: waits a moment for news of a write, then catches up if there was one.
-  // A store that has gone back is fenced, and only a new engine can serve it.
+  // Call it in a loop, from one thread. Waits briefly for a write by anybody, and catches up. If
+  // the store was rolled back, marks it as an unconfirmed restore; only a new engine can then serve
+  // it.
   absl::Status Follow();
 
-  // The state has every write that was acknowledged, anywhere, longer ago than this.
+  // The served state includes every write that any replica acknowledged longer ago than this.
   std::chrono::nanoseconds Staleness() const;
   // Fails if a deletion or a revocation may have been missed: past max_staleness, or because the
   // store is gone or has gone back.
   absl::Status CheckServing() const;
 
-  // Chores for a timer.
+  // The next three are called periodically. This one clears destroyed keys from the store's log.
   absl::Status FinishErasure();
   // Removes one batch of old audit events and request ids, and says whether more may remain.
   absl::StatusOr<bool> Prune();
-  // Stores the time, as every write does, so that an idle spell is not taken for a stop.
+  // Stores the current time, as every write does, so that idle time is not mistaken for downtime.
   absl::Status StoreTime();
 
-  // Before a stop: stores the time, and folds the store's log into its one file.
+  // Before shutdown: stores the time, and checkpoints SQLite's log into the database file.
   absl::Status Settle();
 
  private:
@@ -158,8 +161,9 @@ class Engine {
   // True at first: the last run may have stopped between an erasure and its purge.
   bool purge_due_ = true;
 
+  // Follow's own connection.
   std::unique_ptr<Database> follower_;
-  std::atomic<Duration> fresh_at_;  // An Uptime.
+  std::atomic<Duration> fresh_at_;  // The Uptime at which the state was last known to be current.
 
   mutable std::mutex state_mutex_;
   std::shared_ptr<const State> state_ = std::make_shared<State>();

@@ -16,12 +16,13 @@ constexpr Duration kLongestOrdinaryStop = std::chrono::days(4);
 // Time enough for NTP to correct a clock that was wrong at boot.
 constexpr Duration kProbationAfterStop = std::chrono::hours(1);
 constexpr Duration kProbationAfterJump = std::chrono::days(3);
-// A machine with no clock of its own learns the time soon after it starts.
+// A machine without a real-time clock learns the time soon after it starts.
 constexpr Duration kTimeToSetTheClock = std::chrono::minutes(15);
-constexpr Duration kLongestSilence = std::chrono::hours(1);
-// A time that this server stored just before a jump can be heard just after it.
-constexpr Duration kEchoTime = std::chrono::minutes(1);
-// The kernel's bound on its clock's error stands at this until NTP has set the clock.
+constexpr Duration kLongestGapBetweenReads = std::chrono::hours(1);
+// A time that this server stored just before its clock jumped may be read back just after. It must
+// not be mistaken for another replica's.
+constexpr Duration kOwnWriteDelay = std::chrono::minutes(1);
+// The kernel reports this as its clock's maximum error until NTP has set the clock.
 constexpr Duration kUnknownError = std::chrono::seconds(16);
 
 }  // namespace
@@ -52,7 +53,7 @@ ClockReading GuardedClock::Advance() {
   const Duration steady = sources_.steady();
   Duration elapsed = steady - std::exchange(last_steady_, steady);
   if (!vouched_) return {system, system};
-  if (elapsed < Duration() || elapsed > kLongestSilence) running_for_ = elapsed = {};
+  if (elapsed < Duration() || elapsed > kLongestGapBetweenReads) running_for_ = elapsed = {};
   running_for_ += elapsed;
   *vouched_ += elapsed;
 
@@ -68,7 +69,8 @@ ClockReading GuardedClock::Advance() {
   return {system, *vouched_};
 }
 
-// Says whether the lead is suspect. Trusts the clock once it has kept the same lead long enough.
+// For a clock that is ahead. Returns whether it is suspect, and trusts it once its lead has been
+// steady for long enough.
 bool GuardedClock::WatchLead(Time system) {
   const Duration lead = system - *vouched_;
   if (!probation_ || std::chrono::abs(lead - probation_->lead) > kClockSlack) {
@@ -77,7 +79,7 @@ bool GuardedClock::WatchLead(Time system) {
   const bool is_jump = lead > kLongestOrdinaryStop || probation_->unexplained;
   if (*vouched_ - probation_->began < (is_jump ? kProbationAfterJump : kProbationAfterStop)) {
     if (is_jump) return true;
-    // A stop, or a clock that was wrong at boot? Only a time server can tell them apart.
+    // Only a time server can tell downtime from a clock that was wrong at boot.
     const std::optional<Time> synchronised = sources_.synchronised();
     return !synchronised || std::chrono::abs(*synchronised - system) > kClockSlack;
   }
@@ -86,7 +88,7 @@ bool GuardedClock::WatchLead(Time system) {
   return false;
 }
 
-void GuardedClock::Hear(Time latest, int64_t confirmed_at_revision) {
+void GuardedClock::ObserveStoreTime(Time latest, int64_t confirmed_at_revision) {
   const std::scoped_lock lock(mutex_);
   if (confirmed_at_revision < confirmed_at_revision_) return;
   Advance();
@@ -95,7 +97,7 @@ void GuardedClock::Hear(Time latest, int64_t confirmed_at_revision) {
     probation_.reset();
   }
   vouched_ = std::max(latest, vouched_.value_or(latest));
-  if (probation_ && latest > probation_->began + kEchoTime) {
+  if (probation_ && latest > probation_->began + kOwnWriteDelay) {
     probation_ = {probation_->lead, *vouched_, true};
   }
 }

@@ -13,14 +13,16 @@ namespace lintel {
 struct ClockReading {
   Time system;   // What the machine's clock says.
   Time vouched;  // The store's latest time, plus the time that this server has run since.
-  // The two are further apart than an ordinary stop explains, and either may be the right one.
+  // `system` and `vouched` differ by more than ordinary downtime explains, and either may be right.
   bool suspect = false;
 
-  // For ends of validity, and for stamping records. A clock that is set back revives nobody.
+  // For ends of validity, and for timestamps. Setting the clock back readmits nobody who has
+  // expired.
   Time now() const { return std::max(system, vouched); }
   // For starts of validity. A clock that is set ahead lets nobody in early.
   Time earliest() const { return suspect ? std::min(system, vouched) : now(); }
-  // For erasing and pruning, which cannot be undone.
+  // For erasing and pruning, which cannot be undone. While the clock is suspect it is 1970, so that
+  // nothing is due.
   Time certain() const { return suspect ? Time() : vouched; }
 
   // Fails while the clock is suspect, saying what waits and what to do.
@@ -48,23 +50,24 @@ class GuardedClock {
   };
   explicit GuardedClock(Sources sources) : sources_(std::move(sources)) {}
 
-  // Call it at least once an hour: a longer silence counts as a stop.
+  // Call it at least once an hour: a longer gap between calls counts as downtime.
   ClockReading Read();
 
   // Takes in the store's latest time, and the revision at which an admin last confirmed a clock.
   // Only a newer confirmation can move the vouched time back.
-  void Hear(Time latest, int64_t confirmed_at_revision);
+  void ObserveStoreTime(Time latest, int64_t confirmed_at_revision);
 
-  // What may become the store's latest time. Nothing while the machine's clock is ahead, so that
-  // whatever is heard then comes from another replica.
+  // The time that a write should store. Nothing while the machine's clock is ahead, so that any
+  // newer time in the store must come from another replica.
   std::optional<Time> TimeToStore();
 
  private:
   // A clock that is ahead, and is waiting to be trusted.
   struct Probation {
+    // How far the machine's clock is ahead of the vouched time.
     Duration lead;
     Time began;  // In vouched time.
-    // No stop explains the lead: this server, or another replica, was running meanwhile.
+    // Downtime cannot explain the lead: this server, or another replica, was running meanwhile.
     bool unexplained = false;
   };
 

@@ -14,8 +14,7 @@ absl::Status WentBack(const HistoryPoint& seen) {
                   seen.revision));
 }
 
-// A store that was restored or fenced after `seen` has been dealt with already. Another store
-// altogether has lost nothing.
+// No fence is needed if the store was restored or fenced after `seen`, or is a different store.
 absl::StatusOr<bool> NeedsFence(Transaction& store, const HistoryPoint& seen) {
   ASSIGN_OR_RETURN(const HistoryPoint present, HistoryPoint::Of(store));
   if (present.store_id != seen.store_id || present.restore_time > seen.restore_time) return false;
@@ -29,7 +28,7 @@ GuardedStore::GuardedStore(std::unique_ptr<Database> database, KeyRing& keys, Gu
                            const std::filesystem::path& last_seen_file)
     : database_(std::move(database)), keys_(keys), clock_(clock), last_seen_(last_seen_file) {}
 
-absl::Status GuardedStore::Adopt() {
+absl::Status GuardedStore::CheckAtStartUp() {
   RETURN_IF_ERROR(FenceIfRolledBack());
   last_seen_.Forget();
   return absl::OkStatus();
@@ -90,7 +89,7 @@ absl::Status GuardedStore::Run(Database& connection, Database::Access access,
       return went_back_;
     }
     const Head& head = store.head();
-    if (head.latest_time) clock_.Hear(*head.latest_time, head.clock_revision);
+    if (head.latest_time) clock_.ObserveStoreTime(*head.latest_time, head.clock_revision);
     RETURN_IF_ERROR(body(store));
     if (head.revision == seen.revision) return absl::OkStatus();
     ASSIGN_OR_RETURN(reached, HistoryPoint::Of(store));

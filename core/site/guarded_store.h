@@ -9,17 +9,18 @@
 
 namespace lintel {
 
-// The engine's way to its store. Every transaction first checks that the store still holds all that
-// this server has seen, and exchanges the latest time with the clock. Thread-safe.
+// Runs the engine's transactions. Each first checks that the store has not gone back, which means
+// lost writes that this server has seen, as in a rollback. Each also passes the store's latest time
+// to the clock, and a write stores the clock's. Thread-safe.
 class GuardedStore {
  public:
   // `keys` and `clock` must outlive it.
   GuardedStore(std::unique_ptr<Database> database, KeyRing& keys, GuardedClock& clock,
                const std::filesystem::path& last_seen_file);
 
-  // Before any other use: fences a store that went back while this server was not running, and
-  // then takes it as it is.
-  absl::Status Adopt();
+  // Call it before any other use. Fences a store that went back while this server was stopped, and
+  // then accepts its present history.
+  absl::Status CheckAtStartUp();
 
   // These share one connection, and take turns.
   absl::Status Read(const Transaction::Body& body);
@@ -30,8 +31,7 @@ class GuardedStore {
   // On a connection of the caller's own, so that it waits for no write.
   absl::Status ReadOn(Database& connection, const Transaction::Body& body);
 
-  // Fails if the last transaction found the store's files gone, and for good once the store has
-  // gone back.
+  // Fails while the store's files are missing, and permanently once the store has gone back.
   absl::Status CheckIntact() const;
   bool HasGoneBack() const;
 

@@ -55,8 +55,8 @@ void LastSeen::Advance(const HistoryPoint& point) {
     out.Int(field);
   }
   const std::string bytes = out.Take();
-  // In place and unflushed, as every write pays for it. If this fails or the power does, the file
-  // holds an older point, which is still a true one.
+  // Written in place and not flushed, because every write waits for this. After an error or a power
+  // cut the file holds an older point, which is still valid.
   if (descriptor_ < 0) descriptor_ = open(file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
   std::ignore = pwrite(descriptor_, bytes.data(), bytes.size(), 0);
 }

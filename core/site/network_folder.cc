@@ -32,7 +32,7 @@ std::string MountTypeOf(dev_t device) {
   return "";
 }
 
-// Empty for a local one.
+// The name of the folder's network file system. Empty if the folder is local.
 absl::StatusOr<std::string> NetworkFileSystemOf(const std::filesystem::path& folder) {
   static const std::map<uint32_t, const char*> by_magic = {
       {0x6969, "NFS"},        {0x517B, "SMB"},      {0xFF534D42, "SMB"},    {0xFE534D42, "SMB"},

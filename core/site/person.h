@@ -35,12 +35,13 @@ struct PersonDetails {
   bool operator==(const PersonDetails&) const = default;
 };
 
-// What somebody says of a person's details. They say nothing of a field that is unset.
+// A partial set of a person's details, from an import's row or an operator's update. A field that
+// is unset is left alone.
 struct Statement {
   std::optional<std::string> display_name;
   // A key with no value is a label that the person does not have.
   std::map<std::string, std::optional<std::string>> labels;
-  bool all_labels = false;  // They have no label besides those.
+  bool all_labels = false;  // The person has no labels other than these.
   std::optional<std::optional<Time>> valid_from;
   std::optional<std::optional<Time>> valid_until;
   std::optional<Cards> cards;
@@ -59,10 +60,10 @@ struct SourceEntry {
   std::string source;
   Statement said;
   Listing listing = Listing::kListed;
-  // When the source expired them by no longer listing them. It stands apart from their own dates,
-  // which therefore hold again if they come back.
+  // When the person expired because the source dropped them. Kept apart from valid_until, so that
+  // their own dates apply again if they are listed again.
   std::optional<Time> expired_at;
-  // The filters that their row has failed, and not passed since.
+  // The filters that the person's row has failed, and not passed since.
   std::set<std::string> failed_filters;
 
   bool operator==(const SourceEntry&) const = default;
@@ -78,7 +79,8 @@ struct Suspension {
 struct Photo {
   Key sha256;
   Time enroll_time;
-  // Whether it has a template of the gallery's recipe, and of its upgrade's. Not encoded.
+  // Whether the photo has a template of the gallery's recipe, and of its upgrade's recipe. These
+  // are derived on loading, and not stored.
   bool serves = false;
   bool upgraded = false;
 
@@ -94,10 +96,10 @@ enum class PersonState {
   kActive = 5
 };
 
-// All of a person but their templates, which only the store and the model hold.
+// A person without their templates, which only the store and the model hold.
 struct Person {
   RecordNumber number = 0;  // The record's; not encoded.
-  int64_t revision = 0;     // Likewise.
+  int64_t revision = 0;     // Of the last write to them; not encoded.
   std::string id;
   PersonDetails details;
   Time create_time;
@@ -115,7 +117,7 @@ struct Person {
   PersonState StateAt(const ClockReading& clock) const;
   // Null if that source has never listed them.
   const SourceEntry* FindSource(const std::string& source) const;
-  // Adds one if there is none.
+  // Adds an entry for the source if there is none.
   SourceEntry& EntryOf(const std::string& source);
   const Photo* FindPhoto(const Key& sha256) const;
 

@@ -27,7 +27,7 @@ class Recognizer {
 
   std::unique_ptr<Model> MakeModel(const GalleryOptions& options) const;
 
-  // INVALID_ARGUMENT unless its model can hold this stranger rate.
+  // INVALID_ARGUMENT unless the model supports this stranger rate.
   absl::Status CheckRate(double rate) const;
   // Whether that rate, in a gallery of this size, lies beyond what was measured.
   bool Extrapolates(size_t people, double rate) const;
@@ -35,7 +35,8 @@ class Recognizer {
   // The cosine above which two templates show one person. Hand-made features have none: they tell
   // people apart only within a gallery.
   std::optional<double> SamePersonCosine() const;
-  // Whether `face` is plainly not the person of `own`. Never with hand-made features.
+  // Whether `face` is plainly not the person whose templates are `own`. Always false with hand-made
+  // features.
   bool PlainlyDifferent(const Template& face, std::span<const Template> own) const;
 
  private:
@@ -43,7 +44,7 @@ class Recognizer {
 
   std::shared_ptr<const Reader> reader_;
   std::string recipe_;
-  std::optional<Calibration> calibration_;  // An embedder's.
+  std::optional<Calibration> calibration_;  // Only for embeddings.
   std::string advice_;
 };
 

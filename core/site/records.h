@@ -26,7 +26,7 @@ struct GalleryOptions {
   bool operator==(const GalleryOptions&) const = default;
 };
 
-// A move to another embedder that has begun.
+// A gallery's move to another embedder, while it is in progress.
 struct Upgrade {
   std::string embedder;
   std::string recipe;
@@ -37,17 +37,19 @@ struct Upgrade {
 struct GalleryRecord {
   std::string id;
   GalleryOptions options;
-  // Reader::Recipe of the templates that doors use. Empty until it has had one.
+  // Reader::Recipe of the templates that doors use. Empty until the first template is stored.
   std::string recipe;
   Time create_time;
   Key history_key{};  // Seals the details of its audit events that are about no person.
   std::optional<Upgrade> upgrade;
 
-  // Format 1 knew neither sources nor erasures. So in a gallery that it made, a source's first run
-  // needs an operator's confirmation. People up to this number are from then; 0 in other galleries.
+  // Format 1 recorded neither import sources nor erasures, so in a migrated gallery each source's
+  // first run needs an operator's confirmation. Records up to this number were migrated. It is 0 in
+  // newer galleries.
   RecordNumber last_format1_number = 0;
   std::vector<std::string> confirmed_sources;
-  // Until the default source's first sync, those people count as its own unless another lists them.
+  // Until the default source's first sync, migrated people belong to it unless another source lists
+  // them.
   bool format1_people_synced = false;
 };
 
@@ -59,21 +61,21 @@ struct TemplateSet {
   bool operator==(const TemplateSet&) const = default;
 };
 
-// Those of `recipe` that are not empty.
+// The templates of `recipe`, without the empty placeholders.
 std::vector<Template> TemplatesOf(const std::vector<TemplateSet>& sets, const std::string& recipe);
 
 struct PersonRecord {
   Person person;
-  // Each has a place for every photo, which is empty if that recipe has not seen the photo.
+  // Each set has one template for each photo, which is empty if that recipe has not read the photo.
   std::vector<TemplateSet> template_sets;
 
   bool HasTemplate(size_t photo, const std::string& recipe) const;
   void SetTemplate(size_t photo, const std::string& recipe, Template features);
-  // With no template yet.
+  // The photo has no templates until SetTemplate.
   void AddPhoto(const Photo& photo);
-  // Remembers it among the removed photos.
+  // Also adds the photo's hash to Person::removed_photos.
   void RemovePhoto(size_t photo);
-  // Drops all other templates, and the photos that are then left with none.
+  // Drops the templates of all other recipes, and the photos that are then left with none.
   void KeepOnly(const std::string& recipe);
 };
 

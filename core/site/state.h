@@ -39,7 +39,7 @@ struct Gallery {
   FrozenMap<std::string, RecordNumber> person_numbers;  // By id.
   FrozenMap<std::string, RecordNumber> card_holders;
   FrozenMap<RecordNumber, GenericSubject> generic_subjects;
-  FrozenMap<Key, RecordNumber> erasures;  // By trace.
+  FrozenMap<Key, RecordNumber> erasures;  // By State::TraceOf.
   // Rises with each person or generic subject that this server sees erased.
   int64_t erased_count = 0;
 
@@ -48,8 +48,8 @@ struct Gallery {
   const Person* PersonWithId(const std::string& id) const;
   const Person* PersonNumbered(RecordNumber person) const;
 
-  // Those with which a new photo is read: the one that doors use, and that of an upgrade. A gallery
-  // whose model has gone can be upgraded with the second alone.
+  // The recognizers that must read a new photo: the one that doors use, and an upgrade's. If the
+  // gallery's own model is missing, an upgrade goes ahead with the second alone.
   absl::StatusOr<std::vector<Recognizer>> EnrolmentRecognizers() const;
 };
 
@@ -68,10 +68,11 @@ struct State {
   FrozenMap<std::string, RecordNumber> token_numbers_by_hash;  // By HashPrefix.
 
   absl::StatusOr<std::shared_ptr<const Gallery>> FindGallery(const std::string& id) const;
-  // Also fails if the gallery cannot take photos.
+  // Also fails if the gallery has no recognizer, as when its model is missing.
   absl::StatusOr<std::shared_ptr<const Gallery>> FindServingGallery(const std::string& id) const;
 
-  // A keyed hash of an id. It tells whether a given id was erased, and gives none back.
+  // A keyed hash of a person's id, kept after their erasure. It tells whether a given id was
+  // erased, but the id cannot be recovered from it.
   Key TraceOf(const Gallery& gallery, const std::string& person_id) const;
   bool WasErased(const Gallery& gallery, const std::string& person_id) const;
 

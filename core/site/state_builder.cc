@@ -35,7 +35,7 @@ std::vector<Key> ServingPhotos(const Person& person) {
 
 }  // namespace
 
-void StateBuilder::OpenGallery::EnterNewIds() {
+void StateBuilder::OpenGallery::IndexNewIds() {
   std::ranges::sort(new_ids);
   for (auto& [id, number] : std::exchange(new_ids, {})) person_numbers.Set(std::move(id), number);
 }
@@ -95,7 +95,7 @@ absl::Status StateBuilder::ApplyPerson(OpenGallery& gallery, const Change& chang
   if (!change.body) {
     if (!old) return absl::OkStatus();
     if (gallery.model) gallery.model->RemovePerson(number);
-    gallery.EnterNewIds();
+    gallery.IndexNewIds();
     ReleaseName(gallery.person_numbers, old->id, number);
     gallery.people.Erase(number);
     return absl::OkStatus();
@@ -124,7 +124,7 @@ absl::Status StateBuilder::ApplyPerson(OpenGallery& gallery, const Change& chang
   }
   for (const std::string& card : person.details.cards) gallery.card_holders.Set(card, number);
   if (!old) gallery.new_ids.emplace_back(person.id, number);
-  if (gallery.new_ids.size() == kMaxNewIds) gallery.EnterNewIds();
+  if (gallery.new_ids.size() == kMaxNewIds) gallery.IndexNewIds();
   gallery.people.Set(number, std::make_shared<const Person>(std::move(person)));
   return absl::OkStatus();
 }
@@ -173,7 +173,7 @@ absl::Status StateBuilder::ApplyToken(const Change& change) {
 std::shared_ptr<const State> StateBuilder::Freeze(const Head& head, const Key& secret) {
   for (const RecordNumber number : std::exchange(changed_galleries_, {})) {
     OpenGallery& gallery = open_galleries_.at(number);
-    gallery.EnterNewIds();
+    gallery.IndexNewIds();
     gallery.model_is_new = false;
     galleries_.Set(number, std::make_shared<const Gallery>(
                                Gallery{.number = number,

@@ -18,7 +18,7 @@ class StateBuilder {
  public:
   explicit StateBuilder(const ModelLibrary& models) : models_(models) {}
 
-  // Fails only on a record that no release wrote.
+  // Fails only on a damaged record.
   absl::Status Apply(const Change& change);
 
   // The state after all that was applied. `secret` is a key that only this store has.
@@ -30,7 +30,7 @@ class StateBuilder {
     absl::StatusOr<Recognizer> recognizer;
     absl::StatusOr<Recognizer> upgrade_recognizer;
     std::unique_ptr<Model> model;  // Null without a recognizer.
-    // The model was made since the last Freeze, so it lacks whoever has not been applied since.
+    // The model was made since the last Freeze, so every person who is applied must be added to it.
     bool model_is_new = false;
     ChunkedMap<RecordNumber, std::shared_ptr<const Person>> people;
     ChunkedMap<std::string, RecordNumber> person_numbers;
@@ -38,10 +38,10 @@ class StateBuilder {
     ChunkedMap<RecordNumber, GenericSubject> generic_subjects;
     ChunkedMap<Key, RecordNumber> erasures;
     int64_t erased_count = 0;
-    // What person_numbers still lacks. Sorted first, a long run of ids misses the cache less.
+    // Ids not yet in person_numbers. Inserting them in sorted batches causes fewer cache misses.
     std::vector<std::pair<std::string, RecordNumber>> new_ids;
 
-    void EnterNewIds();
+    void IndexNewIds();
   };
 
   absl::Status ApplyGallery(const Change& change);

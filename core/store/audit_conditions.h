@@ -13,7 +13,7 @@ namespace lintel {
 // A WHERE clause on `audit` or `audit_hours`, with its parameters.
 class AuditConditions {
  public:
-  // Begins with those of the query's conditions that both tables have columns for.
+  // Starts with the query's conditions on the columns that both tables have.
   explicit AuditConditions(const AuditQuery& query) {
     if (query.tokens) AddOneOf("token", *query.tokens);
     if (query.galleries) AddOneOf("gallery", *query.galleries);

@@ -14,10 +14,10 @@ namespace {
 using std::chrono::hours;
 
 constexpr int64_t kHourMicros = Duration(hours(1)).count();
-// Grouping them takes memory.
+// Bounds the memory that GROUP BY takes.
 constexpr int64_t kEventsCountedAtOnce = 100'000;
 
-// As SQL divides.
+// Truncates, as the integer division in the SQL below does.
 int64_t HourOf(Time time) { return ToMicros(time) / kHourMicros; }
 
 absl::StatusOr<std::optional<int64_t>> QueryNumber(Database& database, const std::string& sql,
@@ -104,7 +104,8 @@ absl::Status VisitDecisionCounts(Database& database, const AuditQuery& query,
         fmt::format("SELECT time / {}, token, refusal, CAST(1 AS BIGINT) FROM audit", kHourMicros),
         "time", ToMicros(from), ToMicros(to));
   };
-  // The oldest hour's counts may include events that have been pruned.
+  // Whole hours are read from the counts, and partial hours from the events. The oldest hour is
+  // partial too, because its counts may include events that have been pruned.
   ASSIGN_OR_RETURN(const std::optional<int64_t> oldest,
                    QueryNumber(database, "SELECT min(time) FROM audit"));
   if (!oldest) return absl::OkStatus();

@@ -5,13 +5,13 @@
 
 #include "core/store/audit_table.h"
 
-// The table `audit_hours` counts the events of each hour by token, gallery, action and outcome, and
-// knows where in the log they lie. It is what keeps summaries and rare filters from reading the
-// whole log. It derives from `audit` alone, names no person, and is not in a backup.
+// The table `audit_hours` counts each hour's events by token, gallery, action and outcome, and
+// holds their first and last sequence numbers. It saves summaries and selective filters from
+// reading the whole log. It derives from `audit` alone, names no person, and is not in a backup.
 namespace lintel {
 
-// Counts the events whose sequence is past `after`, up to `last`. Once for each event, in the
-// transaction that appends it.
+// Adds the events with after < sequence <= last to the counts. Call it exactly once for each event,
+// in the transaction that appends the event.
 absl::Status CountEvents(Database& database, int64_t after, int64_t last);
 // Fills the empty table from the whole log.
 absl::Status CountAllEvents(Database& database);
@@ -21,18 +21,18 @@ absl::Status PruneCounts(Database& database);
 struct SequenceRange {
   int64_t first = 0, last = 0;
 };
-// Stretches of the log, newest first and apart, outside which no event fits the query.
+// Disjoint ranges, newest first, that hold every event which can match the query.
 absl::StatusOr<std::vector<SequenceRange>> RangesToRead(Database& database,
                                                         const AuditQuery& query);
 
 struct DecisionCount {
-  Time hour;  // Its start.
+  Time hour;  // The start of the hour.
   RecordNumber token = 0;
   Refusal refusal = Refusal::kNone;
   int64_t count = 0;
 };
-// Visits counts that add up to the decisions of the query's tokens and galleries, from its start to
-// its end, which must both be set. Inside a transaction.
+// Visits counts that sum to the decisions of the query's tokens and galleries, between its start
+// and end, which must both be set. An hour may be visited many times. Call it in a transaction.
 absl::Status VisitDecisionCounts(Database& database, const AuditQuery& query,
                                  const std::function<void(const DecisionCount&)>& visit);
 

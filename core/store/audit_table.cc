@@ -45,13 +45,14 @@ absl::Status ReadEvents(Database& database, const AuditQuery& query,
   AuditConditions conditions(query);
   if (query.id) conditions.Add("id =", *query.id);
   if (query.person) conditions.AddPerson(*query.person);
-  // A plus keeps the planner from an index. By time, it would have to sort all that it finds.
+  // A unary plus stops the query planner from using a column's index. With the index on time, it
+  // would have to sort all matches by sequence.
   if (query.start) conditions.Add("+time >=", ToMicros(*query.start));
   if (query.end) conditions.Add("+time <", ToMicros(*query.end));
   const std::string sequence = query.person && !query.after ? "+sequence" : "sequence";
   if (query.after) conditions.Add(sequence + " >", *query.after);
   if (range) conditions.Add(sequence + " >=", range->first);
-  // One bound, since the planner would start at either of two.
+  // The two upper bounds are merged, because the planner might start its scan at the looser one.
   int64_t last = query.before ? *query.before - 1 : std::numeric_limits<int64_t>::max();
   if (range) last = std::min(last, range->last);
   conditions.Add(sequence + " <=", last);
@@ -72,7 +73,7 @@ absl::Status ReadEvents(Database& database, const AuditQuery& query,
 int64_t NewEventId() { return ByteReader(RandomBytes(sizeof(int64_t))).Int(); }
 
 absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event) {
-  // After a commit of unknown fate, the same events come again.
+  // A commit that reported failure may have succeeded, so its retry can repeat an event.
   return database.Run(
       InsertInto(kAuditTable) + " ON CONFLICT (id) DO NOTHING",
       {++head.last_event, event.id, ToMicros(event.time), static_cast<int64_t>(event.action),
@@ -88,7 +89,8 @@ absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const Audi
   const bool filtered = query.tokens || query.galleries || !query.actions.empty() ||
                         !query.decisions.empty() || !query.refusals.empty() || query.start ||
                         query.end;
-  // An id and a person have their indexes, and a follower reads each event once.
+  // Ids and people are indexed, and a follower reads each event only once, so these queries do not
+  // need audit_hours.
   if (!filtered || query.id || query.person || query.after) {
     RETURN_IF_ERROR(ReadEvents(database, query, std::nullopt, events));
     return events;

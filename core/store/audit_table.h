@@ -54,7 +54,7 @@ enum class LivenessCheck {
   kNotPossible = 5
 };
 
-// Numbers and sealed bytes alone, so that erasing somebody leaves their rows naming nobody.
+// Holds only numbers and sealed bytes, so that an erased person's events no longer identify them.
 struct AuditEvent {
   int64_t sequence = 0;  // The order of storing; set by AppendAudit.
   int64_t id = 0;        // Random, and known before the event is stored.
@@ -63,6 +63,7 @@ struct AuditEvent {
   RecordNumber token = 0;
   RecordNumber gallery = 0;
   RecordNumber subject = 0;  // What was changed, or who was recognised or nearly so.
+  // In Verify: whose id or card was shown, or -1 if it is nobody's.
   RecordNumber claimed = 0;
   int64_t revision = 0;
   Decision decision = Decision::kNone;
@@ -70,21 +71,21 @@ struct AuditEvent {
   LivenessCheck liveness = LivenessCheck::kNone;
   std::optional<double> score;
   std::optional<double> threshold;
-  // When what was changed had been created. After a restore, numbers are given out again; with this
-  // an event still fits only its own subject.
+  // The creation time of the changed record. A restore makes the store reuse record numbers, and
+  // the number with this time is still unique.
   std::optional<Time> subject_created;
   std::string details;  // See core/site/event_details.h.
 };
 
 int64_t NewEventId();
 
-// Every field that is set must hold.
+// An event must match every field that is set.
 struct AuditQuery {
   std::optional<int64_t> id;
   std::optional<RecordNumber> person;  // As subject or as claimed.
   std::optional<std::vector<RecordNumber>> tokens;
   std::optional<std::vector<RecordNumber>> galleries;
-  // Of each, any one, unless it is empty.
+  // An event must have one of the values in each list that is not empty.
   std::vector<Action> actions;
   std::vector<Decision> decisions;
   std::vector<Refusal> refusals;
@@ -94,14 +95,14 @@ struct AuditQuery {
   size_t limit = 1000;
 };
 
-// Inside a write transaction, which must then call CountEvents and write `head`.
+// Call it in a write transaction, which must then call CountEvents and WriteHead.
 absl::Status AppendAudit(Database& database, Head& head, const AuditEvent& event);
 
 absl::StatusOr<std::vector<AuditEvent>> ReadAudit(Database& database, const AuditQuery& query);
 
-// Visits the faces that were searched for and not recognised, and that came close to somebody or
-// with somebody's card. Of the query it reads the tokens, galleries and times. Of each event it
-// sets the gallery, subject, claim, score and threshold.
+// Visits the refusals that kIsMiss selects: faces that were not recognised, but came close to a
+// person or came with their card. Filters only by the query's tokens, galleries and times, and sets
+// only each event's gallery, subject, claimed, score and threshold.
 absl::Status VisitMisses(Database& database, const AuditQuery& query,
                          const std::function<void(const AuditEvent&)>& visit);
 

@@ -176,7 +176,7 @@ absl::StatusOr<BackupInfo> RestoreBackup(std::istream& backup, KeyRing& keys, Da
   ASSIGN_OR_RETURN(const Key master, keys.Find(info.key_id, "The backup"));
   RETURN_IF_ERROR(CreateTables(database, info.format));
   RETURN_IF_ERROR(RestoreFrames(backup, master, preamble, info, database));
-  // For format 1, the migration will.
+  // Format 1 has no audit_hours. Its migration makes and fills that table.
   if (info.format >= 2) RETURN_IF_ERROR(CountAllEvents(database));
   return info;
 }
@@ -189,7 +189,8 @@ absl::Status MarkAsRestored(const BackupInfo& backup, Time now, Database& databa
 }
 
 absl::Status MarkAsRestored(Time state_time, Time now, Database& database, Head& head) {
-  // A backup of a restore that was never confirmed is as old as the first backup.
+  // If the backed-up store was itself an unconfirmed restore, the earlier backup's time still
+  // applies.
   head.unconfirmed_backup_time = head.unconfirmed_backup_time.value_or(state_time);
   head.last_restored_number = head.last_number;
   head.restore_time = std::max(now, head.restore_time + Duration(1));

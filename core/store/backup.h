@@ -30,11 +30,11 @@ struct BackupInfo {
   Time time;
   int64_t revision = 0;
   std::string key_id;
-  BackupFiles files;  // After a restore.
+  BackupFiles files;  // Set only by RestoreBackup.
 };
 
-// Copies one consistent state, while others go on writing. Refuses if the key file no longer holds
-// the key, as nothing could restore that backup.
+// Streams one consistent state to `sink`, without blocking writers. Fails if the key file no longer
+// holds the master key, since the backup could then never be restored.
 absl::StatusOr<BackupInfo> WriteBackup(Database& database, KeyRing& keys, Time now,
                                        const BackupFiles& files,
                                        const std::function<absl::Status(std::string_view)>& sink);
@@ -46,7 +46,7 @@ absl::Status MarkAsRestored(const BackupInfo& backup, Time now, Database& databa
 // The same for a store that holds the state of `state_time`. The caller then writes `head`.
 absl::Status MarkAsRestored(Time state_time, Time now, Database& database, Head& head);
 
-// Inserts the rows of one decrypted frame. Apart, so that the fuzzer can reach past the seal.
+// Inserts the rows of one decrypted frame. Public so that the fuzzer can bypass the encryption.
 absl::Status RestoreRows(std::string_view frame, BackupInfo& backup, Database& database);
 
 }  // namespace lintel

@@ -7,7 +7,7 @@ namespace lintel {
 namespace {
 
 constexpr size_t kRelayBatchBytes = size_t{256} << 10;
-// Enough that the handler does not run dry while the reader is being woken.
+// Enough to keep the handler busy while the reading thread wakes up.
 constexpr size_t kMostQueuedBatches = 16;
 
 }  // namespace
@@ -25,11 +25,11 @@ absl::Status ChangeRelay::Pass(Change change) {
     handled_.swap(handled);
   }
   changed_.notify_one();
-  return AwaitQueueOf(kMostQueuedBatches);
+  return AwaitQueueAtMost(kMostQueuedBatches);
 }
 
 absl::Status ChangeRelay::Finish() {
-  RETURN_IF_ERROR(AwaitQueueOf(0));
+  RETURN_IF_ERROR(AwaitQueueAtMost(0));
   return Handle(batch_);
 }
 
@@ -52,7 +52,7 @@ void ChangeRelay::HandleQueue(const std::stop_token& stop) {
   }
 }
 
-absl::Status ChangeRelay::AwaitQueueOf(size_t most_batches) {
+absl::Status ChangeRelay::AwaitQueueAtMost(size_t most_batches) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return queue_.size() <= most_batches || !status_.ok(); });
   return status_;

@@ -10,8 +10,8 @@
 
 namespace lintel {
 
-// Hands changes to a handler, in order. A long run of them is handled on a second thread: at
-// start-up, applying a record costs more than reading the next. For one caller.
+// Passes changes to a handler, in order. A long run of them is handled on a second thread, so that
+// at start-up decrypting and applying overlap. Call it from one thread.
 class ChangeRelay {
  public:
   explicit ChangeRelay(const ChangeHandler& handler) : handler_(handler) {}
@@ -25,7 +25,7 @@ class ChangeRelay {
 
   absl::Status Handle(const Batch& batch) const;
   void HandleQueue(const std::stop_token& stop);
-  absl::Status AwaitQueueOf(size_t most_batches);
+  absl::Status AwaitQueueAtMost(size_t most_batches);
 
   const ChangeHandler& handler_;
   Batch batch_;
@@ -34,7 +34,7 @@ class ChangeRelay {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Batch> queue_;     // A batch stays until it has been handled.
-  std::vector<Batch> handled_;  // For the caller to free, as it has less to do.
+  std::vector<Batch> handled_;  // Freed by the caller's thread, which is the less busy one.
   absl::Status status_;
   std::jthread thread_;  // Last, because its destructor waits for the handler.
 };

@@ -26,8 +26,8 @@ Key RandomKey();
 // Nothing unless there are exactly 32 bytes.
 std::optional<Key> ToKey(std::string_view bytes);
 
-// XChaCha20-Poly1305 with a random nonce. Unseal needs the same `context`, which ties sealed bytes
-// to their place.
+// XChaCha20-Poly1305 with a random nonce. `context` is the associated data: Unseal needs the same,
+// so sealed bytes cannot be moved to another record.
 inline constexpr size_t kSealOverhead = 24 + 16;
 std::string Seal(const Key& key, std::string_view context, std::string_view plain);
 std::optional<std::string> Unseal(const Key& key, std::string_view context,

@@ -3,12 +3,6 @@
 #include <fmt/core.h>
 
 namespace lintel {
-namespace {
-
-constexpr std::string_view kStoreBusy = "STORE_BUSY";
-constexpr std::string_view kStoreGone = "STORE_GONE";
-
-}  // namespace
 
 absl::Status StoreDamaged(std::string_view fault) {
   return DataLoss("STORE_DAMAGED",
@@ -18,7 +12,7 @@ absl::Status StoreDamaged(std::string_view fault) {
 }
 
 absl::Status StoreBusy() {
-  return Unavailable(kStoreBusy, "Another reader or writer holds the store. Try again.");
+  return Unavailable("STORE_BUSY", "Another reader or writer holds the store. Try again.");
 }
 
 absl::Status DiskFull() {
@@ -30,15 +24,15 @@ absl::Status DiskFull() {
 
 absl::Status StoreGone(std::string_view file) {
   return Unavailable(
-      kStoreGone,
+      "STORE_GONE",
       fmt::format("{} was removed or replaced under the running server, which can record no "
                   "bar and so admits nobody. If it was moved, move it back. Otherwise restart "
                   "the server, or if lintel.db itself is gone, restore a backup.",
                   file));
 }
 
-bool IsStoreBusy(const absl::Status& status) { return ReasonOf(status) == kStoreBusy; }
+bool IsStoreBusy(const absl::Status& status) { return ReasonOf(status) == "STORE_BUSY"; }
 
-bool IsStoreGone(const absl::Status& status) { return ReasonOf(status) == kStoreGone; }
+bool IsStoreGone(const absl::Status& status) { return ReasonOf(status) == "STORE_GONE"; }
 
 }  // namespace lintel

@@ -22,7 +22,7 @@ using Value = std::variant<std::monostate, int64_t, double, std::string_view>;
 using Row = std::span<const Value>;
 using RowHandler = std::function<absl::Status(Row)>;
 
-// A value of another type reads as 0 or empty, which the seals then refuse.
+// A value of another type reads as 0 or empty. A record that is damaged so then fails to unseal.
 inline int64_t AsInt(const Value& value) {
   return std::holds_alternative<int64_t>(value) ? std::get<int64_t>(value) : 0;
 }
@@ -34,7 +34,7 @@ inline std::optional<Time> TimeOrNothing(const Value& value) {
 }
 inline Value TimeOrNull(std::optional<Time> time) { return time ? ToMicros(*time) : Value(); }
 
-// The failures that both databases have, each with its remedy.
+// The store's failures. Each message gives the remedy.
 absl::Status StoreDamaged(std::string_view fault);
 absl::Status StoreBusy();
 absl::Status DiskFull();
@@ -69,8 +69,8 @@ class Database {
   // time, across processes. A successful commit is on disk; a failed one may or may not be.
   virtual absl::Status InTransaction(Access access, const std::function<absl::Status()>& body) = 0;
 
-  // Returns after `patience`, or sooner if another connection may have committed.
-  virtual void AwaitCommit(std::chrono::milliseconds patience) = 0;
+  // Returns after `timeout`, or sooner if another connection may have committed.
+  virtual void AwaitCommit(std::chrono::milliseconds timeout) = 0;
 
   // Removes overwritten bytes from the database's files. Fails while a long read needs them.
   virtual absl::Status Purge() = 0;

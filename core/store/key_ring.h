@@ -12,7 +12,7 @@
 
 namespace lintel {
 
-// 16 hexadecimal digits that name a master key and give nothing away.
+// 16 hexadecimal digits that identify a master key without revealing it.
 std::string KeyId(const Key& key);
 
 // The master keys in a key file: 64 hexadecimal digits a line, oldest first, with # comments. A
@@ -23,12 +23,13 @@ class KeyRing {
   explicit KeyRing(std::filesystem::path file, bool replicated = false)
       : file_(std::move(file)), replicated_(replicated) {}
 
-  // Rereads the file for a key that it has not seen. `user` is who needs it, as in "The store".
+  // Rereads the file if `id` is unknown. `user` is the subject of the error message, such as "The
+  // store".
   absl::StatusOr<Key> Find(std::string_view id, std::string_view user);
 
   // Fails if the file no longer holds a key that is in use, which a restart would then lose.
   absl::Status CheckInFile(std::string_view id);
-  // What that last said, for callers that must not wait for a disk.
+  // The last result of CheckInFile, for callers that must not wait for a disk.
   absl::Status LastCheck() const;
 
   // For a new store: the file's last key. Makes the file if there is none.
@@ -39,15 +40,16 @@ class KeyRing {
   absl::StatusOr<Key> After(const Key& current);
 
  private:
-  // Returns the file's text.
+  // These need mutex_. Load rereads the keys and returns the file's text. Append rewrites the file
+  // as `text` followed by a fresh key.
   absl::StatusOr<std::string> Load();
   absl::StatusOr<Key> Append(std::string_view text);
 
   const std::filesystem::path file_;
   const bool replicated_;
   std::mutex mutex_;
-  std::vector<Key> keys_;                          // As the file last had them.
-  std::map<std::string, Key, std::less<>> known_;  // By id: all that it has ever had.
+  std::vector<Key> keys_;                          // From the last read of the file.
+  std::map<std::string, Key, std::less<>> known_;  // By id. Keeps keys that have left the file.
   mutable std::mutex last_check_mutex_;
   absl::Status last_check_;
 };

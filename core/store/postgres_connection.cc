@@ -100,7 +100,8 @@ std::optional<std::vector<Host>> HostsOf(const std::string& url) {
   const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(
       PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
   if (!options) return std::nullopt;
-  // Later values override earlier ones, and "dbname" stands for all of the URL's.
+  // libpq lets later values override earlier ones, and expands "dbname" into all of the URL's
+  // parameters. So the URL can override those above it, but not target_session_attrs.
   const Host common = {{"connect_timeout", "3"},
                        {"tcp_user_timeout", "10000"},
                        {"keepalives_idle", "5"},
@@ -142,7 +143,7 @@ absl::Status Connection::Open(const Host& host) {
 }
 
 absl::Status Connection::Query(const std::string& sql, const std::vector<Value>& parameters,
-                               const RowHandler& on_row, std::chrono::milliseconds patience) {
+                               const RowHandler& on_row, std::chrono::milliseconds timeout) {
   timed_out_ = skipped_standby_ = false;
   if (!is_open()) return Unreachable("the connection was lost");
   PGconn* connection = connection_.get();
@@ -152,7 +153,7 @@ absl::Status Connection::Query(const std::string& sql, const std::vector<Value>&
   while (true) {
     for (int unsent = 0; (unsent = PQflush(connection)) != 0 || PQisBusy(connection) != 0;) {
       if (unsent < 0) return broken();
-      timed_out_ = !Wait(unsent > 0 ? POLLIN | POLLOUT : POLLIN, patience);
+      timed_out_ = !Wait(unsent > 0 ? POLLIN | POLLOUT : POLLIN, timeout);
       if (timed_out_) return Fail(Unreachable("it gave no answer in time"));
       if (PQconsumeInput(connection) == 0) return broken();
     }
@@ -165,19 +166,19 @@ absl::Status Connection::Query(const std::string& sql, const std::vector<Value>&
   }
 }
 
-absl::Status Connection::Run(const std::string& sql, std::chrono::milliseconds patience) {
-  return Query(sql, {}, [](Row) { return absl::OkStatus(); }, patience);
+absl::Status Connection::Run(const std::string& sql, std::chrono::milliseconds timeout) {
+  return Query(sql, {}, [](Row) { return absl::OkStatus(); }, timeout);
 }
 
-void Connection::AwaitNotification(std::chrono::milliseconds patience) {
+void Connection::AwaitNotification(std::chrono::milliseconds timeout) {
   if (TakeNotifications()) return;
-  if (Wait(POLLIN, patience) && PQconsumeInput(connection_.get()) == 0) return Close();
+  if (Wait(POLLIN, timeout) && PQconsumeInput(connection_.get()) == 0) return Close();
   TakeNotifications();
 }
 
-bool Connection::Wait(int16_t events, std::chrono::milliseconds patience) const {
+bool Connection::Wait(int16_t events, std::chrono::milliseconds timeout) const {
   pollfd socket{PQsocket(connection_.get()), events, 0};
-  return poll(&socket, 1, static_cast<int>(patience.count())) != 0;
+  return poll(&socket, 1, static_cast<int>(timeout.count())) != 0;
 }
 
 bool Connection::TakeNotifications() {

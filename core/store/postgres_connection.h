@@ -28,19 +28,19 @@ class Connection {
   void Close() { connection_.reset(); }
   bool is_open() const { return connection_ != nullptr; }
 
-  // Runs one statement, and fails if the server is silent for `patience`. Rows come one by one, so
-  // that a million records are never in memory twice.
+  // Runs one statement, and fails if the server is silent for `timeout`. Rows are fetched one at a
+  // time, so that a large store is never in memory twice.
   absl::Status Query(const std::string& sql, const std::vector<Value>& parameters,
-                     const RowHandler& on_row, std::chrono::milliseconds patience);
-  absl::Status Run(const std::string& sql, std::chrono::milliseconds patience);
-  // Whether the last statement failed for want of an answer.
+                     const RowHandler& on_row, std::chrono::milliseconds timeout);
+  absl::Status Run(const std::string& sql, std::chrono::milliseconds timeout);
+  // Whether the last statement failed by timing out.
   bool timed_out() const { return timed_out_; }
 
-  // Returns after `patience`, or once a NOTIFY has come since the last call.
-  void AwaitNotification(std::chrono::milliseconds patience);
+  // Returns after `timeout`, or once a NOTIFY has come since the last call.
+  void AwaitNotification(std::chrono::milliseconds timeout);
 
  private:
-  bool Wait(int16_t events, std::chrono::milliseconds patience) const;
+  bool Wait(int16_t events, std::chrono::milliseconds timeout) const;
   bool TakeNotifications();
   absl::Status ErrorOf(const PGresult* result) const;
   absl::Status Fail(absl::Status status);

@@ -16,11 +16,11 @@ using std::chrono::milliseconds;
 using std::chrono::seconds;
 
 // For statements that are always instant, so a dead connection is found quickly.
-constexpr seconds kQuickPatience(3);
-// A commit may take this long, and as long again as its transaction took.
-constexpr seconds kCommitPatience(10);
+constexpr seconds kQuickTimeout(3);
+// A commit may take this long, plus the time that its transaction took.
+constexpr seconds kCommitTimeout(10);
 // Erasing a large gallery is one statement.
-constexpr seconds kStatementPatience(120);
+constexpr seconds kStatementTimeout(120);
 
 // Whatever the site's own settings, a commit waits for the disk and the synchronous standby, its
 // warnings arrive, and a row-level policy is an error instead of hiding a deletion.
@@ -55,8 +55,8 @@ constexpr const char* kHasStuckCommit = R"(
     SELECT 1 FROM pg_stat_activity WHERE usename = session_user AND wait_event = 'SyncRep'
                                      AND query_start < now() - interval '2 seconds')";
 
-// One lock orders all writes, so revisions commit in order, as a sequence's would not. A server
-// that is cut off while it holds the lock loses it after five seconds.
+// One lock orders all writes, so revisions commit in order, which numbers from a database sequence
+// would not. A server that is cut off while it holds the lock loses it after five seconds.
 constexpr const char* kLockForWriting =
     "SELECT set_config('idle_in_transaction_session_timeout', '5s', true),"
     " pg_advisory_xact_lock(x'6c696e74656c'::bigint)";
@@ -77,9 +77,9 @@ class PostgresDatabase final : public Database {
   absl::Status Query(const std::string& sql, const std::vector<Value>& parameters,
                      const RowHandler& on_row) override {
     if (!in_transaction_) RETURN_IF_ERROR(ReachPrimary(/*ping_standby=*/false));
-    RETURN_IF_ERROR(connection_.Query(sql, parameters, on_row, kStatementPatience));
-    // At once, because a restore updates the table in the transaction that creates it.
-    return sql.starts_with("CREATE TABLE head ") ? AllowPublishing() : absl::OkStatus();
+    RETURN_IF_ERROR(connection_.Query(sql, parameters, on_row, kStatementTimeout));
+    // A restore updates `head` in the transaction that creates it, so this cannot wait.
+    return sql.starts_with("CREATE TABLE head ") ? EnsureReplicaIdentity() : absl::OkStatus();
   }
 
   absl::Status InTransaction(Access access, const std::function<absl::Status()>& body) override {
@@ -88,33 +88,36 @@ class PostgresDatabase final : public Database {
     RETURN_IF_ERROR(ReachPrimary(/*ping_standby=*/!writes));
     const auto began = std::chrono::steady_clock::now();
     // A writer must see what the lock's last holder committed, and a reader one state.
-    RETURN_IF_ERROR(Quick(writes ? "BEGIN ISOLATION LEVEL READ COMMITTED"
-                                 : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"));
+    RETURN_IF_ERROR(RunQuick(writes ? "BEGIN ISOLATION LEVEL READ COMMITTED"
+                                    : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"));
     in_transaction_ = true;
     const absl::Cleanup roll_back = [this] {
-      if (std::exchange(in_transaction_, false)) Quick("ROLLBACK").IgnoreError();
+      if (std::exchange(in_transaction_, false)) RunQuick("ROLLBACK").IgnoreError();
     };
     if (writes) {
       RETURN_IF_ERROR(Run(kLockForWriting));
-      if (!std::exchange(session_.has_written, true)) RETURN_IF_ERROR(AllowPublishing());
+      if (!std::exchange(session_.has_written, true)) RETURN_IF_ERROR(EnsureReplicaIdentity());
     }
     RETURN_IF_ERROR(body());
     if (writes) RETURN_IF_ERROR(Run("NOTIFY lintel"));
     in_transaction_ = false;
     const auto took = std::chrono::ceil<milliseconds>(std::chrono::steady_clock::now() - began);
-    RETURN_IF_ERROR(connection_.Run("COMMIT", kCommitPatience + took));
+    RETURN_IF_ERROR(connection_.Run("COMMIT", kCommitTimeout + took));
     // A transaction that began before a switchover can still commit on the old primary after it.
     return writes ? CheckWritable() : absl::OkStatus();
   }
 
-  void AwaitCommit(milliseconds patience) override {
-    if (connection_.is_open() && session_.listening) return connection_.AwaitNotification(patience);
-    // A commit before the LISTEN was not announced, so the caller must look at once.
-    session_.listening = ReachPrimary(/*ping_standby=*/false).ok() && Quick("LISTEN lintel").ok();
-    if (!session_.listening) std::this_thread::sleep_for(patience);
+  void AwaitCommit(milliseconds timeout) override {
+    if (connection_.is_open() && session_.listening) return connection_.AwaitNotification(timeout);
+    // A commit from before the LISTEN sent no notification, so return at once and let the caller
+    // check.
+    session_.listening =
+        ReachPrimary(/*ping_standby=*/false).ok() && RunQuick("LISTEN lintel").ok();
+    if (!session_.listening) std::this_thread::sleep_for(timeout);
   }
 
-  // Dead rows and the log are PostgreSQL's own: docs/security.md says what that means.
+  // PostgreSQL manages its own dead rows and write-ahead log. docs/security.md says what that means
+  // for erasure.
   absl::Status Purge() override { return absl::OkStatus(); }
   absl::Status Check() override { return absl::OkStatus(); }
 
@@ -125,14 +128,14 @@ class PostgresDatabase final : public Database {
   }
 
  private:
-  // Comes before every use. Since the last one the database may have restarted, or another may
-  // have become the primary, and a new connection mends both.
+  // Called before every use. Reconnects if the database has restarted, or another host has become
+  // the primary.
   absl::Status ReachPrimary(bool ping_standby) {
     if (connection_.is_open() && CheckWritable().ok() && (!ping_standby || PingStandby().ok())) {
       return absl::OkStatus();
     }
-    // libpq's own search would end at a proxy that has nothing behind it, or at an old primary
-    // that only looks writable.
+    // Hosts are tried here because libpq would stop at a proxy that has nothing behind it, or at an
+    // old primary that only looks writable.
     std::vector<absl::Status> failures;
     for (const postgres::Host& host : hosts_) {
       absl::Status status = OpenSession(host);
@@ -145,11 +148,12 @@ class PostgresDatabase final : public Database {
   absl::Status OpenSession(const postgres::Host& host) {
     session_ = {};
     RETURN_IF_ERROR(connection_.Open(host));
-    RETURN_IF_ERROR(Quick(kSessionSetUp));
+    RETURN_IF_ERROR(RunQuick(kSessionSetUp));
     RETURN_IF_ERROR(CheckWritable());
-    // A session that waits for the standby outlives its connection. More would use up the slots.
-    ASSIGN_OR_RETURN(const bool stuck, Holds(kHasStuckCommit));
-    if (stuck) return Refuse(postgres::StandbyMissing());
+    // A commit that waits for a missing standby keeps its session even after we disconnect.
+    // Starting more would use up the database's connections.
+    ASSIGN_OR_RETURN(const bool stuck, ReturnsRow(kHasStuckCommit));
+    if (stuck) return CloseWith(postgres::StandbyMissing());
     // After a crash, a primary shows commits that its standby has yet to receive.
     return PingStandby();
   }
@@ -161,42 +165,41 @@ class PostgresDatabase final : public Database {
       session_.has_standby = AsInt(row[1]) != 0;
       return absl::OkStatus();
     };
-    RETURN_IF_ERROR(connection_.Query(kDescribeDatabase, {}, note, kQuickPatience));
+    RETURN_IF_ERROR(connection_.Query(kDescribeDatabase, {}, note, kQuickTimeout));
     if (!read_only) return absl::OkStatus();
-    return Refuse(postgres::ReadOnly("it is a standby, or default_transaction_read_only is on"));
+    return CloseWith(postgres::ReadOnly("it is a standby, or default_transaction_read_only is on"));
   }
 
-  // Shows that the synchronous standby, if there is one, has not been promoted, and that it has
-  // every commit which can be read here. An old primary that nobody fenced shows no other sign.
+  // Checks that the synchronous standby, if there is one, has not been promoted and has every
+  // commit that can be read here. Nothing else reveals an old primary that is still running.
   absl::Status PingStandby() {
     if (!session_.has_standby) return absl::OkStatus();
-    const absl::Status status = Quick(kPingStandby);
+    const absl::Status status = RunQuick(kPingStandby);
     return connection_.timed_out() ? postgres::StandbyMissing() : status;
   }
 
-  // A table in a publication takes updates only if it has a replica identity. The others have
-  // their primary keys.
-  absl::Status AllowPublishing() {
-    ASSIGN_OR_RETURN(const bool needed, Holds(kCanGiveHeadAnIdentity));
+  // Under logical replication, a table accepts updates only if it has a replica identity. `head` is
+  // the only table without a primary key to serve as one.
+  absl::Status EnsureReplicaIdentity() {
+    ASSIGN_OR_RETURN(const bool needed, ReturnsRow(kCanGiveHeadAnIdentity));
     if (!needed) return absl::OkStatus();
-    for (const char* sql : kGiveHeadAnIdentity) RETURN_IF_ERROR(Quick(sql));
+    for (const char* sql : kGiveHeadAnIdentity) RETURN_IF_ERROR(RunQuick(sql));
     return absl::OkStatus();
   }
 
-  absl::Status Quick(const char* sql) { return connection_.Run(sql, kQuickPatience); }
+  absl::Status RunQuick(const char* sql) { return connection_.Run(sql, kQuickTimeout); }
 
-  // Whether the query gives a row.
-  absl::StatusOr<bool> Holds(const char* sql) {
+  absl::StatusOr<bool> ReturnsRow(const char* sql) {
     bool found = false;
     const RowHandler note = [&](Row) {
       found = true;
       return absl::OkStatus();
     };
-    RETURN_IF_ERROR(connection_.Query(sql, {}, note, kQuickPatience));
+    RETURN_IF_ERROR(connection_.Query(sql, {}, note, kQuickTimeout));
     return found;
   }
 
-  absl::Status Refuse(absl::Status why) {
+  absl::Status CloseWith(absl::Status why) {
     connection_.Close();
     return why;
   }

@@ -17,7 +17,7 @@ absl::Status ConnectionError(std::string_view message);
 absl::Status StatementError(std::string_view sqlstate, std::string_view message,
                             std::string_view role);
 
-// One error for the failures of all a URL's hosts, with the reason that says most.
+// Joins the failures of all of a URL's hosts into one error, with the most specific reason.
 absl::Status NoHostServed(std::vector<absl::Status> failures);
 
 }  // namespace lintel::postgres

@@ -47,10 +47,10 @@ constexpr std::array kFormat2Changes = {
     "ALTER TABLE head ADD COLUMN latest_time {int}",
     "ALTER TABLE head ADD COLUMN clock_revision {int} NOT NULL DEFAULT 0",
     "ALTER TABLE head ADD COLUMN restore_time {int} NOT NULL DEFAULT 0",
-    // The last event and not the latest, which one start with a wrong clock could have left.
+    // The time of the last event rather than the greatest time, which may be from a wrong clock.
     "UPDATE head SET latest_time = (SELECT time FROM audit ORDER BY sequence DESC LIMIT 1)",
 
-    // See audit_hours.h. It also finds a token's events.
+    // See audit_hours.h. It also replaces the index by token.
     "CREATE TABLE audit_hours (hour {int} NOT NULL, token {int} NOT NULL, gallery {int} NOT NULL,"
     " action {int} NOT NULL, decision {int} NOT NULL, refusal {int} NOT NULL,"
     " events {int} NOT NULL, first_sequence {int} NOT NULL, last_sequence {int} NOT NULL,"
@@ -103,7 +103,7 @@ absl::StatusOr<int64_t> ReadFormat(Database& database) {
 }
 
 absl::StatusOr<Head> ReadHead(Database& database) {
-  // First and alone: a newer format may have other columns.
+  // The format is read by itself, because another format may have other columns.
   ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database));
   if (format != kStoreFormat) {
     return FailedPrecondition("STORE_TOO_OLD",

@@ -13,7 +13,7 @@ namespace lintel {
 // misread raises it, and comes with a migration from every released version.
 inline constexpr int64_t kStoreFormat = 2;
 
-// The first key has no record. It is the store's own secret, for keyed hashes.
+// The first row of `keys` belongs to no record. It is the store's own secret, for keyed hashes.
 inline constexpr RecordNumber kSiteNumber = 1;
 
 // The one row that every write updates.
@@ -22,20 +22,20 @@ struct Head {
   RecordNumber last_number = kSiteNumber;
   int64_t last_event = 0;
   std::string key_id;
-  // While a restore awaits confirmation: when its backup was taken, and its last number.
+  // While a restore awaits confirmation: when its backup was taken, and its highest record number.
   std::optional<Time> unconfirmed_backup_time;
   RecordNumber last_restored_number = 0;
-  // The latest time that a server could vouch for, and the revision at which an admin last
-  // confirmed a clock. See core/site/guarded_clock.h.
+  // The latest time from a trusted clock, and the revision at which an admin last confirmed a
+  // clock. See core/site/guarded_clock.h.
   std::optional<Time> latest_time;
   int64_t clock_revision = 0;
-  // When the store was last restored, or found to have gone back. It only rises.
+  // When the store was last restored, or found to be rolled back. It never decreases.
   Time restore_time;
 };
 
-// The tables as `format` has them, empty.
+// Creates the empty tables of `format`.
 absl::Status CreateTables(Database& database, int64_t format = kStoreFormat);
-// Brings the tables from `format` to kStoreFormat. The records inside them are the caller's to do.
+// Brings the tables from `format` to kStoreFormat. The caller converts the records in them.
 absl::Status MigrateTables(Database& database, int64_t format);
 
 // Refuses a format that is newer than this release.

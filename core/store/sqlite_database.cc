@@ -119,8 +119,8 @@ class SqliteDatabase final : public Database {
     return access == Access::kWrite ? CheckFilesAndSalvage() : absl::OkStatus();
   }
 
-  void AwaitCommit(std::chrono::milliseconds patience) override {
-    std::this_thread::sleep_for(patience);
+  void AwaitCommit(std::chrono::milliseconds timeout) override {
+    std::this_thread::sleep_for(timeout);
   }
 
   absl::Status Purge() override {
@@ -140,13 +140,14 @@ class SqliteDatabase final : public Database {
   ColumnTypes column_types() const override { return {"INTEGER", "REAL", "BLOB", "WITHOUT ROWID"}; }
 
   absl::StatusOr<std::unique_ptr<Database>> Connect() const override {
-    // It would otherwise begin a second log, which the two connections would each take for theirs.
+    // If the write-ahead log has been removed, a new connection would create a second one, and the
+    // two connections would write to different logs.
     RETURN_IF_ERROR(CheckFiles());
     return Open(file_);
   }
 
  private:
-  // SQLite goes on writing to a file that has been removed, and all of that is lost at the exit.
+  // SQLite keeps writing to a file that has been deleted, and those writes are lost when it closes.
   absl::Status CheckFiles() const {
     for (const auto& [name, identity] : open_files_) {
       if (IdentityOf(name) != identity) return StoreGone(name);
@@ -154,7 +155,7 @@ class SqliteDatabase final : public Database {
     return absl::OkStatus();
   }
 
-  // A log that has lost its name is still open, so its writes can be saved into the database.
+  // A deleted write-ahead log is still open, so a checkpoint can save its writes into the database.
   absl::Status CheckFilesAndSalvage() {
     absl::Status status = CheckFiles();
     if (!status.ok()) Purge().IgnoreError();
@@ -215,8 +216,9 @@ absl::Status CreateSqlite(const std::filesystem::path& file,
   }
   // The log of a store that was removed by hand would be replayed into this one.
   std::error_code ignored;
-  for (const char* suffix : {"-wal", "-shm"})
+  for (const char* suffix : {"-wal", "-shm"}) {
     std::filesystem::remove(file.string() + suffix, ignored);
+  }
   return RenameDurably(draft, file);
 }
 

@@ -15,7 +15,7 @@ namespace {
 constexpr std::array<char, sizeof(Key) + kSealOverhead> kZeros{};
 constexpr std::string_view kErasedKey(kZeros.data(), kZeros.size());
 constexpr int64_t kBatchRows = 10'000;
-// Few, as decisions wait to be written meanwhile.
+// Small, because audit events cannot be written during a prune.
 constexpr int64_t kPrunedRows = 1000;
 constexpr int64_t kMigrationBatch = 64;  // A record can have megabytes.
 
@@ -133,7 +133,7 @@ absl::Status Transaction::ReadChanges(int64_t revision, const ChangeHandler& han
     return relay.Pass(std::move(change));
   };
   if (revision > 0) {
-    // The plus keeps the planner on the revision index.
+    // The unary plus makes the query planner use the index on revision, not the primary key.
     RETURN_IF_ERROR(database_.Query(
         fmt::format("{} AND revision > $1 ORDER BY +records.number", kSelectRecords), {revision},
         on_row));

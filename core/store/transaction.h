@@ -25,8 +25,8 @@ struct RecordId {
 // The whole new state of one record, so applying it twice does no harm.
 struct Change {
   RecordId id;
-  std::optional<std::string> body;  // Nothing once it is erased.
-  int64_t revision = 0;             // That wrote it.
+  std::optional<std::string> body;  // Unset if the record was erased.
+  int64_t revision = 0;             // Of the write that made this change.
 };
 using ChangeHandler = std::function<absl::Status(const Change&)>;
 
@@ -37,7 +37,7 @@ struct PastRequest {
 };
 
 // A view of the store inside one database transaction. A record is sealed under a key of its own,
-// which the master key wraps; the store does not know what a record holds.
+// which the master key wraps; the store does not know what a record holds. For one thread.
 class Transaction {
  public:
   // Sets up an empty database under the ring's newest key, in the caller's transaction.
@@ -54,7 +54,7 @@ class Transaction {
   static absl::Status Read(Database& database, KeyRing& keys, const Body& body);
   static absl::Status Write(Database& database, KeyRing& keys, const Body& body);
 
-  // As this transaction will leave it. The first change raises the revision by one.
+  // The head with this transaction's changes so far. The first change raises the revision by one.
   const Head& head() const { return head_; }
 
   // The records written after `revision`, in order of number, so a gallery precedes its people.
@@ -66,8 +66,8 @@ class Transaction {
   absl::Status Replace(const RecordId& id, std::string body);
   // Also gives the record a new key, so that no stale copy of its earlier bodies can be read.
   absl::Status ReplaceAndRekey(const RecordId& id, std::string body);
-  // Destroys the record's key, and those of all that a gallery holds. Copies of a destroyed key
-  // stay in the database's log until Database::Purge.
+  // Destroys the record's key and, for a gallery, the keys of all records in it. Copies of a
+  // destroyed key stay in the database's log until Database::Purge.
   absl::Status Erase(const RecordId& id);
   absl::Status RotateKey();
   void ConfirmRestore();
@@ -87,7 +87,7 @@ class Transaction {
     return ReadAudit(database_, query);
   }
 
-  // Hashed with the store's own secret: a request id may hold a person's name.
+  // A hash keyed with the store's own secret, for text that may hold a name, such as a request id.
   absl::StatusOr<Key> SecretHash(std::initializer_list<std::string_view> parts);
   absl::StatusOr<std::optional<PastRequest>> FindRequest(const Key& id);
   absl::Status SaveRequest(const Key& id, const PastRequest& request, Time time);
@@ -102,7 +102,7 @@ class Transaction {
 
   absl::StatusOr<Key> KeyOf(RecordNumber number);
   absl::StatusOr<Change> Open(Row row) const;
-  // Raises the revision, once.
+  // Returns this transaction's revision, which is one above the last however often it is called.
   int64_t NewRevision();
 
   Database& database_;

@@ -57,7 +57,7 @@ class Camera {
     return due;
   }
 
-  // As a Reader would.
+  // Makes the probe that a Reader would return for this frame.
   Probe Read(char frame, Doorway& doorway) {
     static Site site(InstalledModels());
     if (frame == 'm') return {site.gallery(), {.refusal = Refusal::kMultipleFaces}};

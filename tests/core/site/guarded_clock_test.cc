@@ -28,7 +28,7 @@ class ClockTest : public ::testing::Test {
     Exchange(server);
   }
   void Exchange(Server& server) {
-    if (stored) server.clock->Hear(*stored, confirmations);
+    if (stored) server.clock->ObserveStoreTime(*stored, confirmations);
     if (const auto time = server.clock->TimeToStore()) stored = std::max(stored, time);
   }
   void Pass(Duration length) {
@@ -46,7 +46,7 @@ class ClockTest : public ::testing::Test {
   }
   void Confirm(Server& server) {
     stored = truth + server.error;
-    server.clock->Hear(*stored, ++confirmations);
+    server.clock->ObserveStoreTime(*stored, ++confirmations);
   }
   ClockReading Reading() { return one.clock->Read(); }
 
@@ -147,7 +147,7 @@ TEST_F(ClockTest, AConfirmationTakesEveryReplicaBackAndAnOlderReadingDoesNotUndo
   one.error = other.error = {};
   EXPECT_TRUE(other.clock->Read().suspect);
   Confirm(one);
-  one.clock->Hear(future, confirmations - 1);
+  one.clock->ObserveStoreTime(future, confirmations - 1);
   Pass(minutes(1));
   EXPECT_EQ(other.clock->Read().certain(), truth);
   EXPECT_EQ(Reading().certain(), truth);

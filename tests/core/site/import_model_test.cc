@@ -70,8 +70,9 @@ class Building {
       ASSERT_EQ(person->StateAt({site_.now, site_.now}) == PersonState::kActive, passes);
       ASSERT_EQ(LabelValue(person->details.labels, "lab").has_value(), rights.lab);
       ASSERT_EQ(person->photos.size(), rights.photos.size());
-      for (const int photo : rights.photos)
+      for (const int photo : rights.photos) {
         ASSERT_NE(person->FindPhoto(Hash(number, photo)), nullptr);
+      }
       ++(passes ? passed : stopped);
     }
   }
@@ -152,8 +153,9 @@ class Building {
       }
       return absl::OkStatus();
     };
-    for (int pass = 0; pass < 2; ++pass)
+    for (int pass = 0; pass < 2; ++pass) {
       ASSERT_OK(Must(ImportPeople(site_.engine(), 0, run, upload)).problem);
+    }
   }
 
   void Model(const StaffRow& row, Rights& rights) const {

@@ -88,8 +88,9 @@ class Site {
   }
   absl::StatusOr<GenericAdded> AddGeneric(int subject, const Caller& caller = {}) {
     std::vector<GenericImage> images;
-    for (const int shot : {0, 1, 2})
+    for (const int shot : {0, 1, 2}) {
       images.emplace_back(std::vector<Template>(1, Face(subject, shot)));
+    }
     return lintel::AddGeneric(engine(), caller, kGallery, {*gallery()->recognizer}, images);
   }
 
@@ -112,7 +113,7 @@ class Site {
  private:
   const ModelLibrary& models_;
   Duration uptime_{};
-  TempFolder folder_{"/dev/shm"};  // Thousands of flushes would only add waiting.
+  TempFolder folder_{"/dev/shm"};  // In memory, because tests flush thousands of times.
   DataFolder data_{folder_.path()};
   KeyRing keys_{data_.key_file()};
   std::unique_ptr<Engine> engine_;

@@ -54,7 +54,7 @@ class AuditTest : public StoreTest {
 
   void AppendSome() {
     ASSERT_OK(Write([&](Transaction& store) {
-      // As after a commit of unknown fate.
+      // A repeated event, as when a commit that reported failure had succeeded.
       if (!log.empty()) RETURN_IF_ERROR(store.Audit(log.back()));
       for (int64_t i = Below(30); i > 0; --i) {
         RETURN_IF_ERROR(store.Audit(log.emplace_back(RandomEvent())));
