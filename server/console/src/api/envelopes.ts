@@ -41,7 +41,8 @@ export async function* readEnvelopes(response: Response) {
       };
     }
   } finally {
-    // A browser has only six connections to the server. One that has failed needs no freeing.
+    // Frees the connection, since a browser has only six to a server. If it has failed, cancel
+    // rejects, which does no harm.
     reader.cancel().catch(() => {});
   }
 }

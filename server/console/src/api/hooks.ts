@@ -32,11 +32,11 @@ export function useLoad<T>(
     let timer: number | undefined;
     const settle = (result: { value?: T; error?: unknown }) => {
       if (abort.signal.aborted) return;
-      // A moment without the server must not close a form that stands on the last value.
-      const passing = result.error instanceof ApiError && result.error.code === "unavailable";
+      // The last value is kept through a brief outage, so that a form that shows it stays open.
+      const transient = result.error instanceof ApiError && result.error.code === "unavailable";
       setState((last) => ({
         key,
-        ...(passing && last?.key === key && { value: last.value }),
+        ...(transient && last?.key === key && { value: last.value }),
         ...result,
       }));
       if (refreshMs) timer = setTimeout(reload, refreshMs);
@@ -102,7 +102,10 @@ export function usePaged<R extends ListRpc>(rpc: R, request: RequestOf<R>) {
   return { ...page, paging };
 }
 
-/** Something that a button does. A second press while it runs does nothing. */
+/**
+ * Runs a button's action, and tracks whether it is busy or has failed. A second press while it runs
+ * does nothing.
+ */
 export function useAction() {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
   const running = useRef(false);
@@ -129,7 +132,7 @@ export function useLatest<T>(value: T) {
 }
 
 /** `text`, once the typing has paused. */
-export function useSettled(text: string) {
+export function useDebounced(text: string) {
   const [settled, setSettled] = useState(text);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(text), 200);

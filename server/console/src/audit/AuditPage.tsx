@@ -2,7 +2,7 @@ import type { AuditFilter, Reason } from "lintel-api";
 import { useState } from "react";
 import type { Sent } from "../api/client";
 import { hasReason } from "../api/errors";
-import { usePaged, useSettled } from "../api/hooks";
+import { useDebounced, usePaged } from "../api/hooks";
 import { useDoors } from "../doors/doors";
 import { addDays } from "../session/clock";
 import { go, link } from "../session/route";
@@ -32,8 +32,8 @@ export function AuditPage({ showEvents }: { showEvents: boolean }) {
   const change = (changes: Partial<Query>) => setQuery({ ...query, ...changes });
   const settled = {
     ...query,
-    personId: useSettled(query.personId.trim()),
-    tokenName: useSettled(query.tokenName.trim()),
+    personId: useDebounced(query.personId.trim()),
+    tokenName: useDebounced(query.tokenName.trim()),
   };
 
   function showRefusals(changes: Partial<Query>) {

@@ -104,7 +104,7 @@ function binned(labels: string[], hours: HourCounts[], labelOf: (time: string) =
   return [...bins.values()];
 }
 
-/** It refuses twice the share that the other doors do, on enough tries to tell. */
+/** Whether a door refuses twice the share that the other doors do, on enough tries to tell. */
 function standsOut(door: Tally, all: Tally) {
   const others = { admitted: all.admitted - door.admitted, refused: all.refused - door.refused };
   return (

@@ -33,7 +33,7 @@ export interface Query {
   personId: string;
 }
 
-/** The first and the last. A day that is only half typed counts as today. */
+/** The period's first and last day. A day that is only half typed counts as today. */
 export function daysOf({ period, firstDay, lastDay }: Query, clock: SiteClock): [Day, Day] {
   const today = clock.today();
   if (period !== "chosen")

@@ -91,7 +91,7 @@ export function ColumnPlot(props: {
   );
 }
 
-/** In a table's row, which has the numbers too. */
+/** A stacked bar for a table's row. Screen readers skip it, since the row has the numbers. */
 export function Bar({ admitted, refused, most }: Tally & { most: number }) {
   const share = (value: number) => `${(100 * value) / most}%`;
   return (

@@ -23,7 +23,7 @@ export function useCamera(wanted: boolean) {
   const [problem, setProblem] = useState("");
   const [playing, setPlaying] = useState(false);
   const [devices, setDevices] = useState<MediaDeviceInfo[]>([]);
-  // A new object starts the camera again.
+  // Setting a new object, even with the same id, starts the camera again.
   const [choice, choose] = useState({ deviceId: "" });
 
   useEffect(() => {
@@ -56,7 +56,7 @@ export function useCamera(wanted: boolean) {
     return () => {
       released = true;
       setPlaying(false);
-      // Also if the browser grants it only after the page was left.
+      // Stops the camera even if the browser grants it only after the page was left.
       opening.then(stop, () => {});
     };
   }, [wanted, choice]);

@@ -4,7 +4,7 @@ import { useSession } from "../session/session";
 import { ActionDialog } from "../ui/Dialog";
 import { Checkbox, SelectField, TextField } from "../ui/form";
 import { type LabelRows, LabelsField, ListField, labelsFrom } from "../ui/lists";
-import { count, keysOf, sortedLabels } from "../words/text";
+import { changedKeys, count, sortedLabels } from "../words/text";
 import { HoursField, type HoursRow, hoursFrom, rowOfHours } from "./HoursField";
 
 const EDGES = ["left", "top", "right", "bottom"] as const;
@@ -57,9 +57,7 @@ export function RulesDialog({
 
   async function save() {
     // Only what was touched, so that a colleague's change to another rule stands.
-    const changed = keysOf(draft).filter(
-      (key) => JSON.stringify(draft[key]) !== JSON.stringify(before[key]),
-    );
+    const changed = changedKeys(before, draft);
     if (changed.length === 0) return;
     await api.write("UpdateDoors", {
       names: [name],

@@ -19,8 +19,8 @@ export function useLiveDecisions() {
   const visible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
 
   useEffect(() => {
-    // The server has few watches, so a hidden tab gives its own back. A watch on a dead network
-    // says nothing, so it begins again when the session's check has failed.
+    // The server allows few watches, so a hidden tab closes its own. A watch does not notice a dead
+    // network, so it is restarted whenever the session's check has failed and recovered.
     if (!visible || !online) return;
     const abort = new AbortController();
     const { signal } = abort;

@@ -1,7 +1,7 @@
 import type { GetRefusedFrameResponse, Person, RefusedFrame } from "lintel-api";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { fromBase64 } from "../api/bytes";
-import { useAction, useRpc, useSettled } from "../api/hooks";
+import { useAction, useDebounced, useRpc } from "../api/hooks";
 import { FaceBox } from "../camera/Viewfinder";
 import { personLink } from "../people/address";
 import { useSession } from "../session/session";
@@ -66,7 +66,7 @@ export function HeldFrame({ picture, ...props }: Props & { picture: GetRefusedFr
 function FindMember({ frame, onEnrolled }: Props) {
   const { api, galleryId } = useSession();
   const [typed, setTyped] = useState("");
-  const query = useSettled(typed.trim());
+  const query = useDebounced(typed.trim());
   const found = useRpc("ListPeople", query ? { galleryId, query, pageSize: 5 } : null);
   const { busy, error, run } = useAction();
   const [tried, setTried] = useState("");

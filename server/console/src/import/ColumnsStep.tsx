@@ -8,11 +8,11 @@ import { count, keysOf } from "../words/text";
 import type { Files } from "./files";
 import {
   type ColumnUse,
+  columnUseOf,
   emptyFilter,
   labelKeyOf,
   type SheetChoices,
   sheetRequest,
-  usageOf,
 } from "./sheet";
 
 const FIELDS: Record<SheetField, string> = {
@@ -156,7 +156,7 @@ function ReadingOptions({ layout, choices, setChoices }: Chosen & { layout: Shee
 
 function ColumnRow({ column, choices, setChoices }: Chosen & { column: SheetColumn }) {
   const { header } = column;
-  const use = usageOf(column, choices);
+  const use = columnUseOf(column, choices);
   function setUse(changed: ColumnUse) {
     const uses = choices.uses.filter(([other]) => other !== header);
     if (changed.kind !== "SHEET_FIELD_UNSPECIFIED") uses.push([header, changed]);

@@ -46,7 +46,7 @@ interface Props {
 
 export function Outcomes(props: Props) {
   const { roster, report, isPreview } = props;
-  const { groups, failures } = useMemo(() => sortOut(roster, report), [roster, report]);
+  const { groups, failures } = useMemo(() => groupOutcomes(roster, report), [roster, report]);
   const titles: Record<Group, string> = isPreview
     ? { gain: "gain access", lose: "lose access", change: "have changes", skip: "are skipped" }
     : { gain: "gained access", lose: "lost access", change: "had changes", skip: "were skipped" };
@@ -107,7 +107,7 @@ export function Outcomes(props: Props) {
   );
 }
 
-function sortOut(roster: Roster, report: Report) {
+function groupOutcomes(roster: Roster, report: Report) {
   const groups: Record<Group, ImportOutcome[]> = { gain: [], lose: [], change: [], skip: [] };
   // Nobody keeps the photos of people who have gone.
   const isGone = ({ personId = "" }: Failure) =>

@@ -2,7 +2,7 @@
 export type Files = Map<string, File>;
 
 // ReadSheet's limits.
-const MAX_FILES = 200_000;
+const MAX_FILES = 190_000;
 export const MAX_SHEET_BYTES = 16 << 20;
 
 export function sheetsAmong(files: Files) {
@@ -40,7 +40,7 @@ export async function droppedFiles(transfer: DataTransfer): Promise<Files> {
 
 export function checkCount(files: Files) {
   if (files.size > MAX_FILES)
-    throw new Error("These are over 200,000 files. Choose only the list and its photos.");
+    throw new Error("These are over 190,000 files. Choose only the list and its photos.");
 }
 
 /** Without a sheet, paths name people, so the name of the one folder that holds them all must go. */

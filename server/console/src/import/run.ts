@@ -10,7 +10,7 @@ import type { SheetRequest } from "./sheet";
 
 // Of the browser's six connections, this leaves two for the pages.
 const PHOTOS_AT_ONCE = 4;
-// After these, the next photo may fare better. Any other error stops the import.
+// Codes and reasons that concern only one photo. Any other error stops the import.
 const ABOUT_ONE_PHOTO = [
   "invalid_argument",
   "already_exists",
@@ -36,7 +36,7 @@ export interface Roster {
 
 export interface Report {
   outcomes: Map<string, ImportOutcome>;
-  /** How many each person got, or in a preview would get. */
+  /** How many photos each person got, or in a preview would get. */
   photosAdded: Map<string, number>;
   photoFailures: Failure[];
   /** What held back the whole run, or a part of it. */
@@ -135,13 +135,17 @@ export async function apply(context: Context, roster: Roster, settings: Settings
   if (waiting.length === 0) return;
   context.onProgress({ step: "Saving what waited for a photo" });
   if (!report.problem) return sendList(context, roster, settings, report);
-  // Fewer leavers remain now, so the whole list could expire those whom the first pass held back.
+  // The first pass held back expiries as too many. Fewer leavers remain now, so sending the whole
+  // list again could expire them without the operator's consent.
   const ids = new Set(waiting.map(({ personId }) => personId));
   const people = new Map([...roster.people].filter(([id]) => ids.has(id)));
   await sendList(context, { ...roster, people }, { ...settings, sync: false }, report);
 }
 
-/** What an earlier pass did stands, and what it left undone is as this pass says. */
+/**
+ * Calls ImportPeople, and merges its outcomes into `report`: changes add up, and problems are
+ * replaced.
+ */
 async function sendList(
   { api, signal }: Context,
   roster: Roster,
@@ -200,7 +204,7 @@ async function sendPhoto(
   }
 }
 
-/** A few at a time. The first error stops the rest. */
+/** Runs `work` on a few items at a time. The first error stops the rest. */
 async function forEach<Item>(
   { signal, onProgress }: Context,
   step: string,

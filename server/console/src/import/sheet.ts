@@ -25,7 +25,7 @@ export function choicesFor(sheetName: string): SheetChoices {
   return { sheetName, worksheet: "", encoding: "", dateOrder: "DATE_ORDER_UNSPECIFIED", uses: [] };
 }
 
-export function usageOf(column: SheetColumn, { uses }: SheetChoices): ColumnUse {
+export function columnUseOf(column: SheetColumn, { uses }: SheetChoices): ColumnUse {
   return uses.find(([header]) => header === column.header)?.[1] ?? { kind: column.field };
 }
 
@@ -64,7 +64,6 @@ export async function sheetRequest(
             },
       ),
       ignoredColumns: uses.flatMap(([header, { kind }]) => (kind === "ignore" ? header : [])),
-
       filters: uses.flatMap(([header, use]) =>
         use.kind === "filter" && use.current.length ? { header, anyOf: use.current } : [],
       ),

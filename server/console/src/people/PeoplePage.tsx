@@ -1,6 +1,6 @@
 import type { Person, PersonState } from "lintel-api";
 import { useState } from "react";
-import { usePaged, useRpc, useSettled } from "../api/hooks";
+import { useDebounced, usePaged, useRpc } from "../api/hooks";
 import { link } from "../session/route";
 import { useSession } from "../session/session";
 import { SelectField, TextField } from "../ui/form";
@@ -18,7 +18,7 @@ export function PeoplePage() {
   const gallery = useRpc("GetGallery", { galleryId }).value?.gallery;
   const [typed, setTyped] = useState("");
   const [show, setShow] = useState<Show>("PERSON_STATE_UNSPECIFIED");
-  const query = useSettled(typed.trim());
+  const query = useDebounced(typed.trim());
   const narrowed = show === "lacking upgrade" ? { lackingUpgrade: true } : { state: show };
   const page = usePaged("ListPeople", { galleryId, query, pageSize: 25, ...narrowed });
 

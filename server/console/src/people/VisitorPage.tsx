@@ -3,7 +3,7 @@ import type { Person } from "lintel-api";
 import { useState } from "react";
 import { randomHex } from "../api/bytes";
 import { hasReason } from "../api/errors";
-import { useAction, useRpc, useSettled } from "../api/hooks";
+import { useAction, useDebounced, useRpc } from "../api/hooks";
 import { PhotoField, Still } from "../camera/PhotoField";
 import { encodePhoto, usePhoto } from "../camera/usePhoto";
 import { addDays } from "../session/clock";
@@ -154,7 +154,7 @@ function VisitorForm({ onAdmitted }: { onAdmitted: (admitted: Admitted) => void 
 function EarlierVisitors({ name, readmit }: { name: string; readmit: (person: Person) => void }) {
   const session = useSession();
   const { can, clock, galleryId } = session;
-  const query = useSettled(name.trim());
+  const query = useDebounced(name.trim());
   const labels = can.enrolAnybody ? VISITOR_LABELS : {};
   const found = useRpc(
     "ListPeople",

@@ -15,7 +15,7 @@ export function personLink(galleryId: string, personId: string) {
 export function personAt(handle: string): { galleryId: string; personId: string } | undefined {
   const key = `person ${handle}`;
   const [person] = [...handles].find(([, known]) => known === handle) ?? [];
-  // For a reload.
+  // Stored so that the page survives a reload.
   if (person) sessionStorage.setItem(key, person);
   return JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined;
 }

@@ -9,7 +9,7 @@ import { useSession } from "../session/session";
 import { ActionDialog } from "../ui/Dialog";
 import { Checkbox, TextField } from "../ui/form";
 import { useToast } from "../ui/Toasts";
-import { keysOf, nameOf } from "../words/text";
+import { changedKeys, nameOf } from "../words/text";
 import { forgetPersonLinks } from "./address";
 import { DetailsFields, detailsOf, personFrom } from "./DetailsFields";
 import { admitAgain, endOfStay } from "./visits";
@@ -38,9 +38,7 @@ export function Edit({ galleryId, person, onClose }: Props) {
   const [details, setDetails] = useState(before);
   async function save() {
     // A date that was not touched keeps its time of day.
-    const changed = keysOf(details).filter(
-      (key) => JSON.stringify(details[key]) !== JSON.stringify(before[key]),
-    );
+    const changed = changedKeys(before, details);
     if (changed.length === 0) return;
     await api.write("UpdatePerson", {
       galleryId,

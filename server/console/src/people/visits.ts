@@ -27,7 +27,10 @@ export function endOfStay(session: Session, { length, lastDay }: Stay) {
   return toTimestamp(Math.min(wished, latestEnd(session)));
 }
 
-/** New dates revive every label and undo an import's expiry, so one click is only for a plain visitor. */
+/**
+ * Whether to offer "Admit again". A new end date would revive all of a person's labels and undo an
+ * import's expiry, so it is only for a plain visitor.
+ */
 export function mayBeAdmittedAgain({ can, token }: Session, person: Person) {
   const visitorLabels = can.enrolAnybody ? VISITOR_LABELS : token.confinedLabels;
   const plain =

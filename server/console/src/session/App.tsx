@@ -9,14 +9,14 @@ import { explain } from "../words/errors";
 import { forgetSecret, IDLE_MINUTES, keepSecret, keptSecret, useIdleWarning } from "./idle";
 import { Shell } from "./Shell";
 import { SignIn } from "./SignIn";
-import { galleryIdsOf, readStanding, SessionContext, type Standing } from "./session";
+import { type CallerState, galleryIdsOf, readCallerState, SessionContext } from "./session";
 
 // A revoked token is noticed within this time, even on a page that asks for nothing.
 const CHECK_MS = 10_000;
 
 interface SignInResult {
   api: Api;
-  standing: Standing;
+  caller: CallerState;
 }
 
 export function App() {
@@ -39,12 +39,12 @@ export function App() {
       const api: Api = new Api(secret, (error) => {
         api.close();
         if (latest.current?.api !== api) return;
-        dropImportJob(latest.current.standing.token);
+        dropImportJob(latest.current.caller.token);
         signOut(`You were signed out. ${explain(error)}`);
       });
-      const standing = await readStanding(api);
+      const caller = await readCallerState(api);
       keepSecret(secret);
-      setCurrent({ api, standing });
+      setCurrent({ api, caller });
     },
     [latest, signOut],
   );
@@ -59,7 +59,7 @@ export function App() {
 
   if (!current) return resuming ? null : <SignIn notice={notice} signIn={signIn} />;
   const { api } = current;
-  const { token } = current.standing;
+  const { token } = current.caller;
 
   function onIdle() {
     // An import of thousands of photos outlasts the sign-in. The next sign-in shows its result.
@@ -82,14 +82,14 @@ export function App() {
 
 function SignedIn(props: SignInResult & { onIdle: () => void; onSignOut: () => void }) {
   const { api } = props;
-  const [standing, setStanding] = useState(props.standing);
+  const [caller, setCaller] = useState(props.caller);
   const [online, setOnline] = useState(true);
   const [chosenGallery, chooseGallery] = useState("default");
   const idleSoon = useIdleWarning(props.onIdle);
 
   const refresh = useCallback(async () => {
     try {
-      setStanding(await readStanding(api, timeoutSignal(CHECK_MS)));
+      setCaller(await readCallerState(api, timeoutSignal(CHECK_MS)));
       setOnline(true);
     } catch {
       setOnline(false);
@@ -102,10 +102,10 @@ function SignedIn(props: SignInResult & { onIdle: () => void; onSignOut: () => v
   }, [refresh]);
 
   const session = useMemo(() => {
-    const ids = galleryIdsOf(standing);
+    const ids = galleryIdsOf(caller);
     const galleryId = ids.includes(chosenGallery) ? chosenGallery : (ids[0] ?? "");
-    return { ...standing, api, galleryId, online, refresh };
-  }, [standing, api, chosenGallery, online, refresh]);
+    return { ...caller, api, galleryId, online, refresh };
+  }, [caller, api, chosenGallery, online, refresh]);
 
   return (
     <SessionContext.Provider value={session}>

@@ -33,7 +33,8 @@ export class SiteClock {
   constructor(info?: GetServerInfoResponse) {
     this.ahead = info?.time ? toMs(info.time) - Date.now() : 0;
     const offsets = info?.timeZone ? offsetsOf(info.timeZone) : undefined;
-    // A container that is lent the host's zone file may still have the name of another zone.
+    // The name is used only if its days begin when the server's do: a container that mounts the
+    // host's zone file may report another zone's name.
     const named =
       offsets && beginsDay(offsets, toMs(info?.dayStartTime ?? 0)) ? offsets : undefined;
     this.zoneName =

@@ -7,7 +7,7 @@ const IDLE_MS = IDLE_MINUTES * 60_000;
 const WARNING_MS = 60_000;
 const ACTIVITY = ["pointerdown", "pointermove", "keydown", "wheel"];
 
-// Either way, so that setting the clock back does not lengthen a sign-in.
+// The absolute difference, so that setting the clock back does not lengthen a sign-in.
 const since = (time: number) => Math.abs(Date.now() - time);
 
 export function keepSecret(secret: string) {

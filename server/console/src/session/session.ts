@@ -6,7 +6,7 @@ import { SiteClock } from "./clock";
 import { type Rights, rightsOf } from "./rights";
 
 /** What the server says of the caller and of itself. */
-export interface Standing {
+export interface CallerState {
   token: Token;
   can: Rights;
   clock: SiteClock;
@@ -15,13 +15,13 @@ export interface Standing {
   galleries: Gallery[];
 }
 
-export interface Session extends Standing {
+export interface Session extends CallerState {
   api: Api;
   /** The gallery that is being worked on. */
   galleryId: string;
   /** The last check reached the server. */
   online: boolean;
-  /** Reads the standing again. */
+  /** Reads the CallerState again. */
   refresh: () => void;
 }
 
@@ -33,7 +33,7 @@ export function useSession() {
   return session;
 }
 
-export async function readStanding(api: Api, signal?: AbortSignal): Promise<Standing> {
+export async function readCallerState(api: Api, signal?: AbortSignal): Promise<CallerState> {
   const { token } = await api.call("GetCaller", {}, signal);
   if (!token) throw new Error("The server did not say whose token this is.");
   const can = rightsOf(token);
@@ -46,7 +46,7 @@ export async function readStanding(api: Api, signal?: AbortSignal): Promise<Stan
   return { token, can, clock: new SiteClock(info), info, galleries };
 }
 
-export function galleryIdsOf({ galleries, token }: Standing) {
+export function galleryIdsOf({ galleries, token }: CallerState) {
   const ids = galleries.length ? galleries.map(({ galleryId }) => galleryId) : token.galleryIds;
   return ids.length ? ids : ["default"];
 }

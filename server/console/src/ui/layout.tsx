@@ -44,7 +44,9 @@ export function Page(props: {
   );
 }
 
-/** With `focus`, the keyboard goes on from here, for a card that replaces the one it was in. */
+/**
+ * With `focus`, the heading takes the keyboard's focus: for a card that replaces the focused one.
+ */
 export function Card(props: {
   title?: ReactNode;
   actions?: ReactNode;

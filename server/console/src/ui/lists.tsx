@@ -15,7 +15,7 @@ export function ListField<Item>(props: {
   const { noun, items, onChange } = props;
   const list = useRef<HTMLDivElement>(null);
 
-  // The keyboard goes on in the new row, or from the add button once its own row is gone.
+  // The focus moves into a new row, or to the add button when a row is removed.
   function changeAndFocus(changed: Item[], selector: string) {
     onChange(changed);
     requestAnimationFrame(() => list.current?.querySelector<HTMLElement>(selector)?.focus());

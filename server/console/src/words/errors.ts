@@ -27,7 +27,7 @@ const PLAIN: Record<string, string> = {
 };
 
 export function explain(error: unknown) {
-  // Its first sentence names the other person, if the token may know them.
+  // Keeps the server's first sentence, which names the other person if the token may know them.
   if (hasReason(error, "FACE_ALREADY_ENROLLED"))
     return (error as ApiError).message.replace(/ Use that id.*/, "");
   if (error instanceof ApiError) return PLAIN[error.reason] ?? error.message;

@@ -47,3 +47,11 @@ export function describeDuration(duration: string) {
 export function keysOf<Key extends string>(table: Record<Key, unknown>) {
   return Object.keys(table) as Key[];
 }
+
+/** The fields of a form that were edited, for an update mask. */
+export function changedKeys<Key extends string>(
+  before: Record<Key, unknown>,
+  after: Record<Key, unknown>,
+) {
+  return keysOf(after).filter((key) => JSON.stringify(after[key]) !== JSON.stringify(before[key]));
+}
