@@ -17,6 +17,18 @@ set_target_properties(lintel_standard_protos PROPERTIES UNITY_BUILD OFF)
 target_include_directories(lintel_standard_protos SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(lintel_standard_protos PUBLIC protobuf::libprotobuf)
 
+# The API's descriptors, from which the console's types and the OpenAPI document are made.
+find_program(LINTEL_SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED
+  DOC "The Python that has Debian's python3-protobuf")
+file(GLOB protos CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/lintel/v1/*.proto")
+set(api_descriptors "${CMAKE_CURRENT_BINARY_DIR}/api.binpb")
+add_custom_command(
+  OUTPUT "${api_descriptors}"
+  COMMAND protobuf::protoc "-I${PROJECT_SOURCE_DIR}/proto" --include_source_info
+          "--descriptor_set_out=${api_descriptors}" ${protos}
+  DEPENDS ${protos})
+add_custom_target(lintel_api_descriptors DEPENDS "${api_descriptors}")
+
 add_subdirectory(api)
 add_subdirectory(console)
 add_subdirectory(http)
@@ -31,7 +43,7 @@ lintel_library(lintel_grpc
 
 lintel_program(lintel-server
   SOURCES listeners.cc main.cc options.cc runtime/chores.cc
-          runtime/cpu_check.cc serve.cc
+          runtime/cpu_check.cc serve.cc server_chores.cc
   DEPS lintel_grpc lintel_http absl::synchronization CLI11::CLI11 opencv_core)
 
 # They are not hot, and are slow to compile.

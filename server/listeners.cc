@@ -11,8 +11,22 @@
 #include "server/runtime/log.h"
 
 namespace lintel {
+namespace {
 
-// Loopback is always among them, so that the server's own machine can administer it.
+bool AddressNeedsTls(const ServerOptions& options, const Address& address) {
+  return !options.plaintext && !address.IsLoopback();
+}
+
+// Any --tls flag puts the gRPC and HTTP ports on TLS even on loopback, but not the metrics port.
+bool ApiNeedsTls(const ServerOptions& options, const Address& address) {
+  return !options.tls_names.empty() || !options.tls_cert.empty() ||
+         !options.tls_client_ca.empty() || AddressNeedsTls(options, address);
+}
+
+}  // namespace
+
+// The names for the server's own certificate. Loopback is always among them, so that the server's
+// own machine can administer it.
 std::vector<std::string> Listeners::CertificateNames() const {
   std::vector<std::string> names = options_.tls_names;
   if (names.empty()) {
@@ -32,33 +46,38 @@ std::vector<std::string> Listeners::CertificateNames() const {
 absl::StatusOr<std::unique_ptr<Listeners>> Listeners::Prepare(
     const ServerOptions& options, const std::filesystem::path& tls_folder) {
   std::unique_ptr<Listeners> listeners(new Listeners(options, tls_folder));
-  ASSIGN_OR_RETURN(listeners->grpc_address_, Address::Parse("--listen", options.listen));
-  ASSIGN_OR_RETURN(listeners->metrics_address_,
-                   Address::Parse("--metrics-listen", options.metrics_listen));
-  const bool asked =
-      !options.tls_names.empty() || !options.tls_cert.empty() || !options.tls_client_ca.empty();
-  listeners->grpc_tls_ = asked || (!options.plaintext && !listeners->grpc_address_.IsLoopback());
-  if (!options.http_listen.empty()) {
-    ASSIGN_OR_RETURN(listeners->http_address_,
-                     Address::Parse("--http-listen", options.http_listen));
-    listeners->http_tls_ = asked || (!options.plaintext && !listeners->http_address_->IsLoopback());
-  }
-  listeners->metrics_tls_ = !options.plaintext && !listeners->metrics_address_.IsLoopback();
-  if (!listeners->grpc_tls_ && !listeners->http_tls_ && !listeners->metrics_tls_) return listeners;
-
-  listeners->certificate_ = {options.tls_cert, options.tls_key};
-  if (options.tls_cert.empty()) {
-    listeners->authority_.emplace(tls_folder, listeners->CertificateNames());
-    listeners->certificate_ = listeners->authority_->server_files();
-    RETURN_IF_ERROR(listeners->Renew());
-    Log(LogLevel::kInfo, "TLS uses the server's own CA. Give clients its certificate.",
-        {{"ca", listeners->authority_->authority_certificate()}});
-  }
-  RETURN_IF_ERROR(CheckCertificateFiles(listeners->certificate_));
-  if (!options.tls_client_ca.empty()) RETURN_IF_ERROR(ExpiryOf(options.tls_client_ca).status());
-  // The server can do without it, and TendCertificate tries again.
-  listeners->PublishCertificate().IgnoreError();
+  RETURN_IF_ERROR(listeners->ParseAddresses());
+  if (listeners->grpc_tls_ || listeners->http_tls_ || listeners->metrics_tls_)
+    RETURN_IF_ERROR(listeners->PrepareCertificate());
   return listeners;
+}
+
+absl::Status Listeners::ParseAddresses() {
+  ASSIGN_OR_RETURN(grpc_address_, Address::Parse("--listen", options_.listen));
+  ASSIGN_OR_RETURN(metrics_address_, Address::Parse("--metrics-listen", options_.metrics_listen));
+  if (!options_.http_listen.empty()) {
+    ASSIGN_OR_RETURN(http_address_, Address::Parse("--http-listen", options_.http_listen));
+  }
+  grpc_tls_ = ApiNeedsTls(options_, grpc_address_);
+  http_tls_ = http_address_ && ApiNeedsTls(options_, *http_address_);
+  metrics_tls_ = AddressNeedsTls(options_, metrics_address_);
+  return absl::OkStatus();
+}
+
+absl::Status Listeners::PrepareCertificate() {
+  certificate_ = {options_.tls_cert, options_.tls_key};
+  if (options_.tls_cert.empty()) {
+    authority_.emplace(tls_folder_, CertificateNames());
+    certificate_ = authority_->server_files();
+    RETURN_IF_ERROR(Renew());
+    Log(LogLevel::kInfo, "TLS uses the server's own CA. Give clients its certificate.",
+        {{"ca", authority_->authority_certificate()}});
+  }
+  RETURN_IF_ERROR(CheckCertificateFiles(certificate_));
+  if (!options_.tls_client_ca.empty()) RETURN_IF_ERROR(ExpiryOf(options_.tls_client_ca).status());
+  // Serving does not need the copy, and TendCertificate tries again.
+  PublishCertificate().IgnoreError();
+  return absl::OkStatus();
 }
 
 absl::Status Listeners::Renew() const {

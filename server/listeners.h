@@ -13,7 +13,8 @@
 
 namespace lintel {
 
-// The gRPC, HTTP and metrics ports, and their TLS.
+// The gRPC, HTTP and metrics ports, and their TLS. ReportHealth and TendCertificate may run on a
+// chore's thread while the main thread calls Open or Close.
 class Listeners {
  public:
   // Checks the addresses, and checks or makes the certificate. Opens no port yet.
@@ -34,10 +35,14 @@ class Listeners {
   Listeners(const ServerOptions& options, std::filesystem::path tls_folder)
       : options_(options), tls_folder_(std::move(tls_folder)) {}
 
+  // Also decides which ports speak TLS.
+  absl::Status ParseAddresses();
+  absl::Status PrepareCertificate();
   std::vector<std::string> CertificateNames() const;
   void OpenHttp(Runtime& runtime, std::vector<Descriptor> sockets,
                 const Connections::Limits& limits);
   absl::Status Renew() const;
+  // Copies the gRPC port's certificate to presented.crt, for clients that pin it.
   absl::Status PublishCertificate() const;
   absl::Status CheckAccepting() const;
 

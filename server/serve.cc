@@ -2,24 +2,18 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <array>
 #include <csignal>
 
 #include "core/access/tokens.h"
 #include "core/base/files.h"
-#include "core/people/erasure.h"
 #include "core/people/galleries.h"
 #include "core/site/data_folder.h"
 #include "server/listeners.h"
-#include "server/runtime/chores.h"
+#include "server/server_chores.h"
 
 namespace lintel {
 namespace {
-
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
 
 // Where a command finds the store and its key.
 struct Storage {
@@ -36,7 +30,7 @@ absl::StatusOr<std::unique_ptr<Engine>> OpenEngine(const ServerOptions& options,
                                                    const ModelLibrary& models) {
   Engine::Options settings{.audit_retention = std::chrono::days(options.audit_retention_days)};
   settings.files_to_back_up = storage.folder.authority_files();
-  // Another command may run beside the server, whose file this is.
+  // Only the server keeps this file: another command may be running beside it.
   if (options.command == Command::kServe) settings.last_seen_file = storage.folder.last_seen_file();
   if (!options.store.empty())
     settings.max_staleness = std::chrono::seconds(options.max_staleness_seconds);
@@ -44,7 +38,7 @@ absl::StatusOr<std::unique_ptr<Engine>> OpenEngine(const ServerOptions& options,
   return Engine::Open(std::move(database), storage.keys, models, settings);
 }
 
-void LogWhatIsAmiss(const Engine& engine) {
+void LogStartupProblems(const Engine& engine) {
   for (const std::string& problem : engine.models().Problems()) Log(LogLevel::kWarning, problem);
   const std::shared_ptr<const State> state = engine.state();
   state->galleries.ForEach([](const auto& gallery) {
@@ -55,58 +49,6 @@ void LogWhatIsAmiss(const Engine& engine) {
   if (const absl::Status status = state->CheckConfirmed(); !status.ok()) {
     Log(LogLevel::kWarning, std::string(status.message()));
   }
-}
-
-// Runs often, and prunes one batch while any is left. The pauses leave the store to other writers.
-std::function<absl::Status()> PruneInBatches(Engine& engine) {
-  return [&engine, due = Duration(), status = absl::Status()]() mutable {
-    if (Uptime() < due || engine.ReadClock().suspect) return status;
-    const absl::StatusOr<bool> more = engine.Prune();
-    if (!more.value_or(false)) due = Uptime() + (more.ok() ? 600s : 10s);
-    return status = more.status();
-  };
-}
-
-// Four threads, so that no long chore holds up decisions on their way to the audit log, and a store
-// which hangs holds up neither following it nor reporting it.
-std::array<std::jthread, 4> StartServerChores(Runtime& runtime, const Listeners& listeners) {
-  Engine& engine = runtime.engine;
-  const auto follow = [&] {
-    absl::Status status = engine.Follow();
-    // Only a fresh start can drop writes from memory, or follow the store to another format.
-    const std::string reason = ReasonOf(status);
-    if (reason == "STORE_WENT_BACK" || reason == "STORE_TOO_NEW" || reason == "STORE_TOO_OLD")
-      kill(getpid(), SIGTERM);
-    runtime.streams.EndUnauthorized(engine);
-    return status;
-  };
-  const auto forget_faces = [&] {
-    runtime.pauses.Forget(engine.Now());
-    return absl::OkStatus();
-  };
-  const auto end_silent_approaches = [&] {
-    runtime.streams.RunTimers();
-    return absl::OkStatus();
-  };
-  const auto check_key_file = [&] {
-    return engine.keys().CheckInFile(engine.state()->head.key_id);
-  };
-  return {
-      StartChores({{"follow", 5ms, follow}}, runtime.metrics),
-      StartChores({{"write_audit", 100ms, [&] { return engine.FlushAudit(); }}}, runtime.metrics),
-      StartChores({{"store_time", 30s, [&] { return engine.StoreTime(); }},
-                   {"finish_erasure", 10s, [&] { return engine.FinishErasure(); }},
-                   {"erase_expired", 2s, [&] { return EraseExpiredPeople(engine); }},
-                   {"prune", 20ms, PruneInBatches(engine)}},
-                  runtime.metrics),
-      StartChores(
-          {{"health", 100ms, [&] { return listeners.ReportHealth(engine); }},
-           {"end_approaches", 250ms, end_silent_approaches},
-           {"clock", 1s, [&] { return engine.ReadClock().CheckTrusted(); }},
-           {"key_file", 2s, check_key_file},
-           {"forget_faces", 10s, forget_faces},
-           {"certificate", 10s, [&] { return listeners.TendCertificate(runtime.metrics); }}},
-          runtime.metrics)};
 }
 
 }  // namespace
@@ -137,13 +79,14 @@ absl::Status Serve(const ServerOptions& options) {
   if (made_token) {
     Log(LogLevel::kInfo, "Made the admin token.", {{"file", folder.admin_token_file()}});
   }
-  LogWhatIsAmiss(*engine);
+  LogStartupProblems(*engine);
   {
     Runtime runtime(*engine, options.workers, options.queue_size);
     const auto chores = StartServerChores(runtime, *listeners);
     const absl::Cleanup close = [&] { listeners->Close(runtime); };
     RETURN_IF_ERROR(listeners->Open(runtime));
-    // After opening, as one copy of the networks is enough to serve.
+    // Loads the other workers' copies of the networks. The ports are open first, since one copy is
+    // enough to serve.
     if (const absl::Status status = models.Prepare(options.workers); !status.ok()) {
       Log(LogLevel::kWarning, std::string(status.message()));
     }
@@ -173,7 +116,8 @@ absl::Status Restore(const ServerOptions& options) {
 absl::Status ResetAdminToken(const ServerOptions& options) {
   Storage storage(options);
   DataFolder& folder = storage.folder;
-  // A server that has the folder may be of an older release, and must keep its store.
+  // The store is migrated only if no server is running on it. A running one may be of an older
+  // release, which could not read the new format.
   if (folder.Claim().ok()) RETURN_IF_ERROR(folder.Migrate(storage.keys).status());
   const ModelLibrary models(options.models_dir);
   ASSIGN_OR_RETURN(const auto engine, OpenEngine(options, storage, models));

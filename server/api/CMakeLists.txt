@@ -8,7 +8,7 @@ find_package(ZLIB REQUIRED)
 
 # Knows no transport.
 lintel_library(lintel_api
-  SOURCES audit_handlers.cc call.cc convert.cc door_handlers.cc door_rules.cc
+  SOURCES audit_handlers.cc call.cc convert.cc door_handlers.cc door_rules_handlers.cc
           enrolment_handlers.cc gallery_handlers.cc identify_stream.cc
           import_handlers.cc open_streams.cc people_handlers.cc refused_frame_handlers.cc
           refused_frames.cc request_call.cc routes.cc runtime.cc sheet_handlers.cc

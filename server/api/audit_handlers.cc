@@ -37,13 +37,14 @@ absl::StatusOr<AuditQuery> QueryFor(const Call& call, const v1::AuditFilter& giv
   return Resolve(*call.engine().state(), *call.token(), filter);
 }
 
-// A connection that sees every decision made so far, unless the store cannot take them now.
+// Flushes queued decisions first, so that the query sees them. If the store cannot take them now,
+// the rest of the log can still be read.
 absl::StatusOr<std::unique_ptr<Database>> ConnectToLog(Engine& engine) {
   engine.FlushAudit().IgnoreError();
   return engine.Connect();
 }
 
-// Drops from `events` the last ones, if they do not fit into a message.
+// A reply with as many of `events` as fit into one message. The rest are dropped from `events`.
 template <typename Response>
 Response WithEvents(const Engine& engine, std::vector<AuditEvent>& events) {
   const std::shared_ptr<const State> state = engine.state();
@@ -80,9 +81,9 @@ absl::Status SendPerson(RequestCall& call, const PersonExport& held) {
   return absl::OkStatus();
 }
 
-// One person's card with another's face is about both, and an export is for one. Format 1 also
-// filed strangers under whoever was nearest.
-void KeepOnlyWhatConcerns(RecordNumber person, std::vector<AuditEvent>& events) {
+// An event may name two people, as when one's card was shown with another's face, and an export
+// must name only its own. Events of store format 1 also name whoever was nearest to a stranger.
+void RedactOtherPeople(RecordNumber person, std::vector<AuditEvent>& events) {
   for (AuditEvent& event : events) {
     if (event.decision == Decision::kNone) continue;
     if (event.claimed != person) event.claimed = 0;
@@ -188,12 +189,13 @@ absl::Status WatchAuditEvents(RequestCall& call, const v1::WatchAuditEventsReque
   while (true) {
     RETURN_IF_ERROR(call.CheckWanted());
     ASSIGN_OR_RETURN(const Head head, ReadHead(*database));
-    // An event must not be read before the state that has the names in it.
+    // Waits for new events, and for this server to apply the writes that hold their names.
     if (head.last_event == seen || head.revision > call.engine().state()->head.revision) {
       std::this_thread::sleep_for(kWatchInterval);
       continue;
     }
-    // Afresh, since a door may get a new token. Whoever has been erased keeps their number.
+    // Resolved again, since a door's name may now have a new token. If that fails, as after the
+    // person's erasure, the last query still holds.
     query = QueryFor(call, request.filter()).value_or(query);
     query.after = seen;
     query.before = head.last_event + 1;
@@ -219,7 +221,7 @@ absl::Status ExportPerson(RequestCall& call, const v1::ExportPersonRequest& requ
     ASSIGN_OR_RETURN(std::vector<AuditEvent> events, ReadAudit(*database, query));
     if (events.empty()) return absl::OkStatus();
     query.before = events.back().sequence;
-    KeepOnlyWhatConcerns(held.person.number, events);
+    RedactOtherPeople(held.person.number, events);
     if (events.empty()) continue;
     RETURN_IF_ERROR(call.Send(WithEvents<v1::ExportPersonResponse>(call.engine(), events)));
     query.before = events.back().sequence;

@@ -8,13 +8,14 @@
 #include "core/access/confinement.h"
 #include "core/access/tokens.h"
 #include "lintel/v1/resources.pb.h"
+#include "server/api/call_errors.h"
 #include "server/runtime/log.h"
 
 namespace lintel {
 namespace {
 
-// Parsed, a million empty labels take twenty times their bytes. So all but images must be small,
-// except in the one lane that takes long lists, and parses few at a time.
+// Limits on a request apart from its images. Once parsed, a million empty labels take twenty times
+// their bytes, so only the importers' lane, which parses few requests at a time, takes long lists.
 constexpr size_t kMaxTextBytes = size_t{64} << 10;
 constexpr size_t kMaxListBytes = size_t{16} << 20;
 
@@ -69,7 +70,8 @@ bool Call::EndUpload() { return token_ && UploadsImages() && runtime_.uploads.Re
 
 void Call::OnCancel() {
   cancelled_ = true;
-  // Otherwise a read or a step is under way, and will end the call.
+  // A call that still waits for its upload turn ends here. Any other has a read or a step under
+  // way, which will end it.
   if (EndUpload()) End(CheckWanted());
 }
 
@@ -124,7 +126,7 @@ absl::Status Call::Parse(const Incoming& incoming, Message& request) const {
 }
 
 absl::Status Call::CheckGallery(Message& request) const {
-  // By name, so that no new RPC can forget it.
+  // The field is found by its name, so that no new RPC can forget the check.
   const auto* field = request.GetDescriptor()->FindFieldByName("gallery_id");
   if (field == nullptr) return absl::OkStatus();
   const auto& reflection = *request.GetReflection();
@@ -137,9 +139,7 @@ absl::Status Call::CheckWanted() const {
     return Error(absl::StatusCode::kDeadlineExceeded, "DEADLINE_PASSED",
                  "The deadline passed while the call waited. Allow it more time.");
   }
-  if (cancelled_ || ended_) {
-    return Error(absl::StatusCode::kCancelled, "CANCELLED", "The caller has gone.");
-  }
+  if (cancelled_ || ended_) return CallerGone();
   return absl::OkStatus();
 }
 
@@ -170,7 +170,7 @@ void Call::Submit(Lane lane, WorkerPool::Job job, Step step) {
 
 void Call::Run(const Step& step) {
   absl::Status status = CheckWanted();
-  // Again, since a caller can send its token long before its request.
+  // The token is checked again at each step, since it may have been revoked while the call waited.
   if (status.ok()) status = engine().CheckServing();
   if (status.ok()) status = engine().state()->CheckToken(token_->number, engine().Now());
   try {
@@ -216,7 +216,7 @@ void Call::Report(const absl::Status& status) {
     runtime_.refused_tokens.Record(engine(), token_ ? token_->number : 0, status, method_.name(),
                                    transport_.Peer());
   }
-  // Only these messages are sure to name nobody.
+  // Only the messages of the server's own faults are logged: the others may quote a person's id.
   const bool our_fault =
       absl::IsInternal(status) || absl::IsDataLoss(status) ||
       (reason.starts_with("STORE_") && reason != "STORE_BUSY" && reason != "STORE_GONE") ||

@@ -13,14 +13,14 @@
 
 namespace lintel {
 
-// How much of the site an RPC touches, and so which narrowed tokens it is closed to.
+// How much of the site an RPC touches, and so which restricted tokens may not call it.
 enum class Scope {
   kWithinReach,   // It keeps to the token's galleries and people.
   kWholeGallery,  // Closed to confined tokens.
-  kWholeServer,   // Closed to those, and to tokens that are bound to galleries.
+  kWholeServer,   // Closed to confined tokens, and to tokens that are bound to galleries.
 };
 
-// Who may call an RPC, and where it starts.
+// Who may call an RPC, and the lane in which its handler starts.
 struct Policy {
   std::vector<Role> roles;  // Besides admin.
   Lane lane = Lane::kInline;
@@ -30,6 +30,9 @@ struct Policy {
 // One RPC from arrival to status: the one gate for authentication, limits, errors, audit of
 // refusals and metrics, whatever the transport. A call that is refused, for its token or for a full
 // queue, is refused before its request is read.
+//
+// The transport's callbacks and the lanes' steps come on any thread. Each queued step holds the
+// call alive, so it may outlive its transport.
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(Runtime& runtime, const google::protobuf::MethodDescriptor& method, const Policy& policy,
@@ -38,7 +41,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
   // For the transport, which holds the call until OnClosed.
   void Start();
-  // With nothing if the client has no more to send.
+  // `incoming` is empty if the client has no more to send.
   virtual void OnRequest(std::optional<Incoming> incoming) = 0;
   virtual void OnReplySent(bool ok) = 0;
   void OnCancel();
@@ -46,18 +49,21 @@ class Call : public std::enable_shared_from_this<Call> {
   // A few times a second, for a stream that is open.
   virtual void OnTimer() {}
 
-  // For UploadTurns: reads the request, and says what the connection has brought since.
+  // For UploadTurns. BeginUpload starts reading the request, and UploadedBytes is what the call's
+  // connection has received since.
   void BeginUpload();
   uint64_t UploadedBytes();
 
   // Runs `step` in a lane, unless the caller has gone by then. If it fails or finds no room, the
-  // call ends with that error. `bytes` is what it holds while it waits.
+  // call ends with that error. `bytes` is the memory that the step holds. A `continuation` goes on
+  // with work that was accepted earlier, and always finds room.
   using Step = std::function<absl::Status()>;
   void Then(Lane lane, size_t bytes, Step step, bool continuation = false);
-  // Likewise in the refit lane, where turns are a gallery's and not a token's.
+  // As Then, in the refit lane, which is shared between galleries and not between tokens.
   void ThenRefit(RecordNumber gallery, Step step);
 
-  // Safe on any thread. All but the first are ignored.
+  // Sends the call's status, after `reply` if there is one. Safe on any thread. Only the first End
+  // counts.
   void End(const absl::Status& status, const Message* reply = nullptr);
 
   // Fails once the call has ended, been cancelled or passed its deadline.
@@ -77,7 +83,7 @@ class Call : public std::enable_shared_from_this<Call> {
   bool Write(const Message& message);
   void Cancel();
 
-  // Gives up the call's place in UploadTurns. True if its turn had not come.
+  // Gives up the call's place in UploadTurns. True if it was still waiting to be read.
   bool EndUpload();
 
   absl::Status Parse(const Incoming& incoming, Message& request) const;
@@ -91,7 +97,7 @@ class Call : public std::enable_shared_from_this<Call> {
   absl::Status Authorize(std::string_view secret);
   absl::Status Admit();
   bool UploadsImages() const;
-  // Fills in what `job` does.
+  // Queues `step` as `job`, which has its priority, owner and bytes set.
   void Submit(Lane lane, WorkerPool::Job job, Step step);
   void Run(const Step& step);
   void Report(const absl::Status& status);
@@ -102,8 +108,9 @@ class Call : public std::enable_shared_from_this<Call> {
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::shared_ptr<const Token> token_;
 
+  // Held for each use of the transport, so that none comes after End.
   std::mutex end_mutex_;
-  std::optional<uint64_t> received_before_;  // By the connection, when the upload began.
+  std::optional<uint64_t> received_before_;  // The connection's byte count when the upload began.
   std::atomic<bool> ended_ = false;
   std::atomic<bool> cancelled_ = false;
 };

@@ -8,6 +8,7 @@
 
 #include "core/door/door.h"
 #include "core/people/people.h"
+#include "core/site/door_rules.h"
 #include "core/site/state.h"
 #include "core/site/validation.h"
 #include "lintel/v1/admin_service.pb.h"
@@ -22,12 +23,13 @@ using ProtoLabels = google::protobuf::Map<std::string, std::string>;
 Labels FromProto(const ProtoLabels& labels);
 void ToProto(const Labels& labels, ProtoLabels& out);
 
-// Nothing unless `present`.
+// nullopt unless `present`. `field` is the name for an error to quote.
 absl::StatusOr<std::optional<Time>> FromProto(std::string_view field, bool present,
                                               const google::protobuf::Timestamp& timestamp);
 google::protobuf::Timestamp ToProto(Time time);
 
-// Clamped far outside any allowed range, so that it cannot overflow into one.
+// A huge duration is clamped to one that is still refused, so that it cannot overflow into a valid
+// one.
 Duration FromProto(const google::protobuf::Duration& duration);
 google::protobuf::Duration ToProto(Duration duration);
 
@@ -41,22 +43,28 @@ absl::StatusOr<ImageSource> ImageOf(const Request& request) {
   return FromProto(request.image(), request.has_raw(), request.raw());
 }
 
+// A field that is unset takes its default. CheckDoorRules validates the result.
+DoorRules FromProto(const v1::DoorRules& given);
+v1::DoorRules ToProto(const DoorRules& rules);
+
 v1::Face ToProto(const Box& box);
 v1::Person ToProto(const Person& person, const ClockReading& clock);
 v1::FieldChange ToProto(const FieldChange& change);
 v1::ImportEntry ToProto(const std::string& person_id, const Statement& said);
 v1::AuditEvent ToProto(const State& state, const AuditEvent& event);
 
-// What is known of an image before, or without, a decision.
+// The first gives the face, reason and prompt of an image that has no decision. The second adds the
+// decision.
 v1::IdentifyResponse ToProto(const Probe& probe, Refusal refusal);
 v1::IdentifyResponse ToProto(const Probe& probe, const Verdict& verdict);
 
-// The fields that an update concerns: the mask's, or with no mask those of `allowed` that are set.
+// The fields that an update concerns: the mask's or, with no mask, the fields of `allowed` that
+// `update` sets.
 absl::StatusOr<std::set<std::string>> FieldsToUpdate(const google::protobuf::FieldMask& mask,
                                                      const google::protobuf::Message& update,
                                                      const std::set<std::string>& allowed);
 
-// The details that `source` gives, which is a Person or an EnrollRequest. Each replaces its field
+// The person's details in `source`, which is a Person or an EnrollRequest. Each replaces its field
 // whole.
 template <typename Source>
 absl::StatusOr<DetailsUpdate> DetailsFrom(const Source& source,
@@ -101,7 +109,7 @@ absl::StatusOr<Response> WithRevision(const absl::StatusOr<int64_t>& revision) {
 // Clients refuse a message over 4 MiB unless told otherwise.
 inline constexpr size_t kMaxPageBytes = size_t{2} << 20;
 
-// One page of `items`. add(response, item) adds an item and returns its size, or 0 to pass it over.
+// One page of `items`. add(response, item) adds an item and returns its size, or 0 to skip it.
 template <typename Response, typename Item, typename Request, typename Adder>
 absl::StatusOr<Response> ListPage(const State& state, std::string list,
                                   const FrozenMap<RecordNumber, Item>& items,

@@ -8,7 +8,8 @@ namespace lintel {
 namespace {
 
 template <typename Request>
-absl::Status Answer(Call& call, const Request& request, DoorRequest door, AnswerHandler answer) {
+absl::Status ReadAndJudge(Call& call, const Request& request, DoorRequest door,
+                          AnswerHandler answer) {
   call.runtime().last_calls.Note(call.token()->number, call.engine().Now());
   door.token = call.token();
   door.gallery_id = request.gallery_id();
@@ -86,12 +87,13 @@ namespace rpc {
 absl::Status Identify(RequestCall& call,
                       const std::shared_ptr<const v1::IdentifyRequest>& request) {
   RETURN_IF_ERROR(CheckRange("max_candidates", request->max_candidates(), 0, 100));
-  return Answer(call, *request, {.max_candidates = static_cast<size_t>(request->max_candidates())},
-                [&call](const v1::IdentifyResponse& answer) { return call.Reply(answer); });
+  return ReadAndJudge(call, *request,
+                      {.max_candidates = static_cast<size_t>(request->max_candidates())},
+                      [&call](const v1::IdentifyResponse& answer) { return call.Reply(answer); });
 }
 
 absl::Status Verify(RequestCall& call, const std::shared_ptr<const v1::VerifyRequest>& request) {
-  return Answer(
+  return ReadAndJudge(
       call, *request,
       {.action = Action::kVerify,
        .claimed_id = request->person_id(),

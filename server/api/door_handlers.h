@@ -6,7 +6,8 @@
 #include "lintel/v1/face_service.pb.h"
 #include "server/api/call.h"
 
-// The core's two steps, with their metrics. Shared by the unary calls and the stream.
+// The core's ReadProbe and Judge, with their metrics and the holding of refused frames. Shared by
+// Identify, Verify and IdentifyStream.
 namespace lintel {
 
 absl::StatusOr<Probe> TimedReadProbe(Call& call, const DoorRequest& door, const ImageSource& image,

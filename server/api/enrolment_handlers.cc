@@ -53,7 +53,7 @@ absl::StatusOr<FaceTemplates> ReadFace(const Call& call, const std::vector<Recog
   return face;
 }
 
-// Gives the enrolment its photo, and returns where the face is.
+// Fills in the enrolment's photo hash and templates, and returns the face's box.
 absl::StatusOr<std::optional<Box>> TakePhoto(const Call& call, const ImageSource& image,
                                              const ReadFunction& read, Enrolment& enrolment) {
   ASSIGN_OR_RETURN(const auto recognizers, RecognizersOf(call, enrolment.target.gallery_id));
@@ -97,7 +97,8 @@ absl::StatusOr<std::optional<Box>> TakeRefusedFrame(const Call& call,
                            event_id](const State& state) {
     return found.ok() ? FindEnrollable(call, state, gallery_id, event_id).status() : found;
   };
-  // The write will refuse it, unless it is a retry of the one that enrolled and dropped this frame.
+  // A missing frame is not an error yet: this may be a retry of the request that enrolled and
+  // dropped it, which gets the first answer. Otherwise check_frame fails the write.
   if (!frame.ok()) return std::nullopt;
   const ImageSource& image = frame->image->source();
   const auto read = [&](const Reader& reader) { return ReadJudgedFace(reader, image, frame->box); };

@@ -11,8 +11,9 @@ static_assert(static_cast<int>(Features::kPixel) == v1::Features_MAX);
 static_assert(static_cast<int>(Method::kRandomQuadTree) == v1::Method_MAX);
 static_assert(static_cast<int>(Input::kAligned) == v1::Input_MAX);
 
-// What is unset keeps its value in `options`.
-absl::StatusOr<GalleryOptions> Overlay(GalleryOptions options, const v1::GalleryOptions& given) {
+// `options`, with each one that `given` sets replaced.
+absl::StatusOr<GalleryOptions> WithGivenOptions(GalleryOptions options,
+                                                const v1::GalleryOptions& given) {
   if (!v1::Features_IsValid(given.features()) || !v1::Method_IsValid(given.method()) ||
       !v1::Input_IsValid(given.input()) || !v1::Liveness_IsValid(given.liveness())) {
     return InvalidArgument(
@@ -90,9 +91,10 @@ v1::Gallery GalleryToProto(const Call& call, const Gallery& gallery) {
 Result<v1::CreateGalleryResponse> CreateGallery(RequestCall& call,
                                                 const v1::CreateGalleryRequest& request) {
   const bool quad_tree = request.options().method() == v1::METHOD_RANDOM_QUAD_TREE;
-  ASSIGN_OR_RETURN(GalleryOptions options,
-                   Overlay({.features = quad_tree ? Features::kPixel : Features::kEmbedding},
-                           request.options()));
+  ASSIGN_OR_RETURN(
+      GalleryOptions options,
+      WithGivenOptions({.features = quad_tree ? Features::kPixel : Features::kEmbedding},
+                       request.options()));
   if (options.features == Features::kEmbedding && options.embedder.empty()) {
     options.embedder = kDefaultEmbedder;
   }
@@ -126,16 +128,17 @@ Result<v1::UpdateGalleryResponse> UpdateGallery(RequestCall& call,
                                             "erase_expired_after"};
   ASSIGN_OR_RETURN(const std::set<std::string> fields,
                    FieldsToUpdate(request.update_mask(), request.options(), changeable));
-  ASSIGN_OR_RETURN(const GalleryOptions given, Overlay({}, request.options()));
+  ASSIGN_OR_RETURN(const GalleryOptions given, WithGivenOptions({}, request.options()));
   ASSIGN_OR_RETURN(const auto gallery, call.engine().state()->FindGallery(request.gallery_id()));
-  // With no mask, every option that is set is meant, and must not be passed over in silence.
+  // With no mask the caller means every option that it sets, so a change to a fixed option is an
+  // error and is not ignored.
   v1::GalleryOptions fixed = request.options();
   for (const std::string& name : changeable) {
     v1::GalleryOptions::GetReflection()->ClearField(
         &fixed, v1::GalleryOptions::descriptor()->FindFieldByName(name));
   }
   const GalleryOptions& held = gallery->record.options;
-  if (request.update_mask().paths().empty() && *Overlay(held, fixed) != held) {
+  if (request.update_mask().paths().empty() && *WithGivenOptions(held, fixed) != held) {
     return InvalidArgument(
         "INVALID_OPTIONS",
         "Only liveness, max_false_accept_rate and erase_expired_after can change. "

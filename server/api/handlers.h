@@ -13,7 +13,8 @@ namespace lintel::rpc {
 template <typename Response>
 using Result = absl::StatusOr<Response>;
 
-// These reply from the workers, or from the refit lane.
+// These reply from the workers, or from the refit lane. A handler that takes a shared_ptr may keep
+// the request for later steps.
 absl::Status Identify(RequestCall& call, const std::shared_ptr<const v1::IdentifyRequest>& request);
 absl::Status Verify(RequestCall& call, const std::shared_ptr<const v1::VerifyRequest>& request);
 
@@ -24,7 +25,7 @@ absl::Status AddGeneric(RequestCall& call,
 absl::Status GetRefusedFrame(RequestCall& call,
                              const std::shared_ptr<const v1::GetRefusedFrameRequest>& request);
 
-// This starts in the importers' lane, and sends its replies from the sheets'.
+// This starts in the importer lane, and sends its replies from the sheet lane.
 absl::Status ReadSheet(RequestCall& call,
                        const std::shared_ptr<const v1::ReadSheetRequest>& request);
 

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
+#include "server/api/call_errors.h"
 #include "server/api/convert.h"
 
 namespace lintel {
 namespace {
 
-// For a door's token, whether or not they show a face. Its eight cameras at 30 frames a second come
-// to 14,400. A token that may search more than usual may send more too.
+// The limit on the frames of a door's token, with a face or without. Eight cameras at 30 frames a
+// second send 14,400 a minute. A token with a higher searches_per_minute gets a higher limit.
 constexpr int kFramesPerMinute = 18'000;
 constexpr int kFramesPerSearch = 60;
 
@@ -71,7 +72,8 @@ absl::Status IdentifyStream::Answer(const Frame& frame) {
   if (frame.request.end_of_approach()) {
     for (Approach& approach : tracker_.End(frame.arrival)) due.push_back(std::move(approach));
   }
-  return Conclude(std::move(due), std::move(response), [this](const auto& reply) { Write(reply); });
+  return JudgeAndReply(std::move(due), std::move(response),
+                       [this](const auto& reply) { Write(reply); });
 }
 
 absl::StatusOr<std::vector<Approach>> IdentifyStream::Track(const Frame& frame,
@@ -88,7 +90,8 @@ absl::StatusOr<std::vector<Approach>> IdentifyStream::Track(const Frame& frame,
   const bool nobody = reading.refusal == Refusal::kNoFace;
   metrics().CountFrame(nobody ? Metrics::FrameOutcome::kNoFace : Metrics::FrameOutcome::kFace);
   std::vector<Approach> due = tracker_.Add(probe);
-  // Only a decision, which is counted and audited, tells how a face fared at liveness.
+  // A frame's advice must not reveal that it failed liveness, or prints could be tried for free.
+  // Only a decision does, which is rate-limited and audited.
   const bool guides = !tracker_.Judged() && probe.liveness != LivenessCheck::kFailed;
   const Refusal fault = nobody && reading.flaw != Refusal::kNone ? reading.flaw : reading.refusal;
   guidance = ToProto(probe, guides ? fault : Refusal::kNone);
@@ -98,13 +101,13 @@ absl::StatusOr<std::vector<Approach>> IdentifyStream::Track(const Frame& frame,
 absl::Status IdentifyStream::Close() {
   v1::IdentifyStreamResponse response;
   response.set_frame_id(last_frame_id_);
-  return Conclude(tracker_.End(Uptime()), std::move(response), [this](const auto& reply) {
+  return JudgeAndReply(tracker_.End(Uptime()), std::move(response), [this](const auto& reply) {
     End(absl::OkStatus(), reply.has_result() ? &reply : nullptr);
   });
 }
 
-absl::Status IdentifyStream::Conclude(std::vector<Approach> due,
-                                      v1::IdentifyStreamResponse response, Replier reply) {
+absl::Status IdentifyStream::JudgeAndReply(std::vector<Approach> due,
+                                           v1::IdentifyStreamResponse response, Replier reply) {
   absl::Status within_rate;
   std::optional<Approach> search;
   for (Approach& approach : due) {
@@ -113,12 +116,12 @@ absl::Status IdentifyStream::Conclude(std::vector<Approach> due,
       being_searched_ = approach.probe;
       search = std::move(approach);
     } else {
-      Refuse(std::move(approach));
+      RecordRefusal(std::move(approach));
     }
   }
   RETURN_IF_ERROR(within_rate);
   auto answer = [this, response = std::move(response), reply = std::move(reply)]() mutable {
-    if (untold_decision_) *response.mutable_result() = *std::exchange(untold_decision_, {});
+    if (unsent_decision_) *response.mutable_result() = *std::exchange(unsent_decision_, {});
     response.set_occupied(tracker_.Occupied());
     response.set_wants_frames(tracker_.WantsFrames());
     reply(response);
@@ -129,30 +132,31 @@ absl::Status IdentifyStream::Conclude(std::vector<Approach> due,
                    [this, answer](v1::IdentifyResponse decision) mutable {
                      being_searched_.reset();
                      tracker_.Learn(static_cast<Refusal>(decision.reason()));
-                     untold_decision_ = std::move(decision);
+                     unsent_decision_ = std::move(decision);
                      return answer();
                    });
 }
 
-void IdentifyStream::Refuse(Approach approach) {
-  // Counting it towards a pause would take a search, which may have to wait for a refit.
+void IdentifyStream::RecordRefusal(Approach approach) {
+  // Counting a suspected print towards a pause takes a search. That is skipped if it would have to
+  // wait for a refit.
   if (MustWaitForRefit(*engine().state(), approach.probe)) approach.probe.reading.suspect.clear();
   const absl::StatusOr<v1::IdentifyResponse> decision = TimedJudge(*this, door_, approach);
-  // It fails only if the gallery has gone, which the next frame will report.
-  if (decision.ok()) untold_decision_ = *decision;
+  // Judging fails only if the gallery has gone, which the next frame will report.
+  if (decision.ok()) unsent_decision_ = *decision;
 }
 
 void IdentifyStream::OnTimer() {
   const std::scoped_lock lock(mutex_);
   if (busy_ || waiting_) return;
-  for (Approach& approach : tracker_.CheckSilence(Uptime())) Refuse(std::move(approach));
+  for (Approach& approach : tracker_.CheckSilence(Uptime())) RecordRefusal(std::move(approach));
 }
 
 IdentifyStream::~IdentifyStream() {
-  for (Approach& approach : tracker_.Abandon()) Refuse(std::move(approach));
+  for (Approach& approach : tracker_.Abandon()) RecordRefusal(std::move(approach));
   if (!being_searched_) return;
   being_searched_->reading.refusal = Refusal::kApproachTooBrief;
-  Refuse({*std::move(being_searched_)});
+  RecordRefusal({*std::move(being_searched_)});
 }
 
 absl::Status IdentifyStream::ChargeFrame() {
@@ -169,7 +173,7 @@ absl::Status IdentifyStream::ChargeFrame() {
 }
 
 void IdentifyStream::OnReplySent(bool ok) {
-  if (!ok) return End(Error(absl::StatusCode::kCancelled, "CANCELLED", "The caller has gone."));
+  if (!ok) return End(CallerGone());
   {
     const std::scoped_lock lock(mutex_);
     busy_ = false;

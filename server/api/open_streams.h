@@ -17,16 +17,17 @@ class OpenStreams {
   // Fails past the limits on streams.
   absl::Status Add(const std::shared_ptr<Call>& call);
   void Remove(const std::shared_ptr<Call>& call);
-  // Those whose token has been revoked or has expired.
+  // Ends the streams whose token has been revoked or has expired.
   void EndUnauthorized(const Engine& engine);
+  // Ends every stream, and refuses new ones from now on.
   void EndAll();
-  // Calls each one's OnTimer.
+  // Calls each stream's OnTimer.
   void RunTimers();
   // How many streams of frames each token has, if any.
   std::map<RecordNumber, int> CountCameras();
 
  private:
-  std::set<std::shared_ptr<Call>> Copy();
+  std::set<std::shared_ptr<Call>> Snapshot();
 
   std::mutex mutex_;
   std::set<std::shared_ptr<Call>> calls_;

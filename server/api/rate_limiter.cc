@@ -8,10 +8,10 @@ bool RateLimiter::Allow(RecordNumber token, int per_minute, TimePoint now) {
   const auto interval = TimePoint::duration(std::chrono::minutes(1)) / per_minute;
   const int burst = std::max(1, per_minute / 10);
   const std::scoped_lock lock(mutex_);
-  TimePoint& rested_at = rested_at_[token];
-  const TimePoint next = std::max(rested_at, now) + interval;
+  TimePoint& refilled_at = refilled_at_[token];
+  const TimePoint next = std::max(refilled_at, now) + interval;
   if (next > now + burst * interval) return false;
-  rested_at = next;
+  refilled_at = next;
   return true;
 }
 

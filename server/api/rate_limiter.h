@@ -8,7 +8,8 @@
 
 namespace lintel {
 
-// Holds each token to its rate, with bursts of a tenth of a minute's worth. Thread-safe.
+// Limits each token to a rate, with bursts of a tenth of a minute's worth. This is the generic cell
+// rate algorithm: a token bucket that is kept as one time. Thread-safe.
 class RateLimiter {
  public:
   using TimePoint = std::chrono::steady_clock::time_point;
@@ -18,7 +19,7 @@ class RateLimiter {
  private:
   std::mutex mutex_;
   // When each token will have its whole burst again.
-  std::map<RecordNumber, TimePoint> rested_at_;
+  std::map<RecordNumber, TimePoint> refilled_at_;
 };
 
 }  // namespace lintel

@@ -26,7 +26,8 @@ v1::RefusedFrame FrameToProto(const State& state, const Gallery& gallery,
   return out;
 }
 
-// A write and not a queued event, so that nobody sees a picture while the log cannot say so.
+// The event is committed and not queued, so that no picture is shown unless the log has the
+// viewing.
 absl::Status AuditViewing(RequestCall& call, const RefusedFrame& frame) {
   const auto audit = [&](Edit& edit) -> absl::Status {
     RETURN_IF_ERROR(call.runtime().refused_frames.Find(frame.gallery, frame.event_id).status());

@@ -117,7 +117,8 @@ void RefusedFrames::SweepLocked() {
   });
 }
 
-// The door that holds most gives way, so that a busy one cannot push out the others' frames.
+// Drops frames until all limits hold. They are taken from the door that holds most, so that a busy
+// door cannot push out the others' frames.
 void RefusedFrames::MakeRoom(RecordNumber door) {
   if (std::cmp_greater(std::ranges::count(frames_, door, &RefusedFrame::door), kMaxFramesPerDoor))
     DropOneOf(door);
@@ -135,7 +136,7 @@ void RefusedFrames::MakeRoom(RecordNumber door) {
   }
 }
 
-// Its oldest, but one that cannot help a member goes before any that can.
+// Drops the door's oldest frame. Unrecognised faces go last, since only they can be enrolled.
 void RefusedFrames::DropOneOf(RecordNumber door) {
   frames_.erase(std::ranges::min_element(frames_, {}, [&](const RefusedFrame& frame) {
     return std::pair(frame.door != door, WasNotRecognised(frame));

@@ -16,9 +16,9 @@ namespace lintel {
 struct RefusedFrame {
   int64_t event_id = 0;
   Time time;
-  Duration held_since{};  // An Uptime.
+  Duration held_since{};  // As Uptime() gives it.
   Duration held_for{};
-  RecordNumber door = 0;  // Its token.
+  RecordNumber door = 0;  // The door's token.
   RecordNumber gallery = 0;
   int64_t erased_before = 0;  // Gallery::erased_count when the frame came.
   Refusal refusal = Refusal::kNone;
@@ -27,15 +27,16 @@ struct RefusedFrame {
   std::optional<Box> box;
   std::shared_ptr<const SentFrame> image;
 
-  // Only a face that was searched for and not recognised, and so had passed the door's liveness
-  // check. A paused face may be a print that has at last got past it.
+  // True only for a face that passed the door's liveness check and was then not recognised. A
+  // paused face is excluded: it may be a print that has got past the check after many tries.
   bool IsEnrollable(const Gallery& now) const;
 };
 
 // The frames on which doors with hold_refused_minutes have refused a face, so that the desk can
-// help a member. They are in this server's memory alone. A frame goes when its time is up, its door
-// no longer holds frames or works, its gallery is deleted, or anybody there is erased: nobody can
-// say whom it shows. Thread-safe.
+// help a member. They are in this server's memory alone. A frame is dropped when its time is up,
+// its door stops holding frames, its door's token is no longer valid, or its gallery is deleted. An
+// erasure drops all of the gallery's frames, since any of them may show the erased person.
+// Thread-safe.
 class RefusedFrames {
  public:
   static constexpr size_t kMaxFrames = 200;
@@ -57,7 +58,7 @@ class RefusedFrames {
   absl::StatusOr<RefusedFrame> Find(RecordNumber gallery, int64_t event_id);
 
   void Drop(int64_t event_id);
-  // Drops those that must go. Every other function does so first, and so does a timer.
+  // Drops the frames that may no longer be held. Hold, List, Find and a timer do so too.
   void Sweep();
 
  private:
@@ -68,7 +69,7 @@ class RefusedFrames {
 
   const Engine& engine_;
   const std::function<Duration()> uptime_;
-  // For the held frames, and those that streams keep until their faces have been judged.
+  // Bounds the copied images: the held frames, and those that streams keep until they are judged.
   ByteBudget copies_;
   std::mutex mutex_;
   std::list<RefusedFrame> frames_;  // Oldest first.

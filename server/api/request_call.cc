@@ -8,13 +8,14 @@
 namespace lintel {
 namespace {
 
-// A stalled backup would otherwise hold up erasure for ever.
+// How long a client may leave a stream's reply untaken. Without a limit, a stalled backup would
+// hold up erasure for ever.
 constexpr std::chrono::seconds kMaxStall(30);
 
 }  // namespace
 
 void RequestCall::OnRequest(std::optional<Incoming> incoming) {
-  // Only after parsing, which copies the image.
+  // The upload turn is kept until the request has been parsed, since parsing copies the image.
   const absl::Cleanup end_upload = [this] { EndUpload(); };
   if (!incoming) {
     absl::Status status = CheckWanted();
@@ -23,7 +24,7 @@ void RequestCall::OnRequest(std::optional<Incoming> incoming) {
     return End(status);
   }
   request_bytes_ = incoming->bytes;
-  // A long list waits as bytes, which take far less memory than its messages.
+  // A long list is parsed in its own lane, and queues as bytes, which take far less memory.
   Then(policy_.lane == Lane::kImporter ? Lane::kImporter : Lane::kInline, request_bytes_,
        [this, incoming = *std::move(incoming)] { return Dispatch(incoming); });
 }
@@ -39,7 +40,7 @@ absl::Status RequestCall::Dispatch(const Incoming& incoming) {
   const int64_t wanted = field != nullptr ? request->GetReflection()->GetInt64(*request, field) : 0;
   if (wanted <= engine().state()->head.revision) return Handle(request);
   Then(Lane::kCatchUp, request_bytes_, [this, request, wanted] {
-    // The call before this one may have brought the revision in.
+    // An earlier call in this lane may have caught up already.
     if (wanted > engine().state()->head.revision) RETURN_IF_ERROR(engine().CatchUp());
     const int64_t revision = engine().state()->head.revision;
     if (wanted <= revision) return Handle(request);

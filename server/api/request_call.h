@@ -26,7 +26,7 @@ class RequestCall final : public Call {
   // Sends one of a stream's replies, and waits until the client has room for it.
   absl::Status Send(const Message& reply);
 
-  // Who asks, with the request's request_id if it has one.
+  // The token and any request_id, by which the engine recognises a retry.
   Caller CallerOf(const Message& request) const;
 
   size_t request_bytes() const { return request_bytes_; }

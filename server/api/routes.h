@@ -12,7 +12,7 @@ namespace lintel {
 // FaceService and AdminService.
 std::vector<const google::protobuf::ServiceDescriptor*> ApiServices();
 
-// For one of their methods. The transport then calls Start.
+// Makes the call for a method of those services. The transport then calls Start.
 std::shared_ptr<Call> NewCall(Runtime& runtime, const google::protobuf::MethodDescriptor& method,
                               Transport& transport);
 

@@ -9,19 +9,15 @@ constexpr size_t kMaxWatchers = 16;
 constexpr size_t kMaxUnreadCalls = 256;
 constexpr size_t kMaxQueuedImageBytes = size_t{96} << 20;
 constexpr size_t kMaxFrameBytes = size_t{192} << 20;
-constexpr std::chrono::seconds kDoorsStayBusy(10);
-// Each may decode an image, and holds a copy of the networks once it has been needed.
-constexpr size_t kStandInWorkers = 2;
-// A third of a worker's weight. Searches for people, backups, imports and refits can have more busy
-// threads than there are cores. Any lower, and those that hold the write lock would delay a bar.
-constexpr int kChoreNiceness = 5;
+constexpr std::chrono::seconds kKeepSpareForDoors(10);
+// Each extra worker may decode an image, and keeps a copy of the networks once it has run.
+constexpr size_t kExtraWorkers = 2;
+// This gives a thread a third of a worker's CPU share. Searches for people, backups, imports and
+// refits can have more busy threads than there are cores. With a smaller share, one that holds the
+// write lock would delay a suspension.
+constexpr int kBackgroundNiceness = 5;
 
 }  // namespace
-
-absl::Status Overloaded() {
-  return Unavailable("OVERLOADED",
-                     "The server's queue is full. Try again after a pause, or give it more cores.");
-}
 
 Runtime::Runtime(Engine& served, size_t worker_count, size_t queue_size)
     : engine(served),
@@ -35,17 +31,19 @@ Runtime::Runtime(Engine& served, size_t worker_count, size_t queue_size)
       uploads(std::max(kMaxUnreadCalls, queue_size)),
       frame_bytes(kMaxFrameBytes),
       writer({.threads = 1, .waiting_jobs = 256, .bytes = kMaxQueuedImageBytes}),
-      readers({.threads = 4, .waiting_jobs = 64, .bytes = kMaxQueuedImageBytes}, kChoreNiceness),
-      sheets({.threads = 1, .waiting_jobs = 4, .bytes = kMaxQueuedImageBytes}, kChoreNiceness),
-      importers({.threads = 2, .waiting_jobs = 8, .bytes = kMaxQueuedImageBytes}, kChoreNiceness),
+      readers({.threads = 4, .waiting_jobs = 64, .bytes = kMaxQueuedImageBytes},
+              kBackgroundNiceness),
+      sheets({.threads = 1, .waiting_jobs = 4, .bytes = kMaxQueuedImageBytes}, kBackgroundNiceness),
+      importers({.threads = 2, .waiting_jobs = 8, .bytes = kMaxQueuedImageBytes},
+                kBackgroundNiceness),
       watchers({.threads = kMaxWatchers}),
       // A gallery's second thread would only wait for its first.
-      refits({.threads = 2, .waiting_jobs = 1024, .threads_per_owner = 1}, kChoreNiceness),
+      refits({.threads = 2, .waiting_jobs = 1024, .threads_per_owner = 1}, kBackgroundNiceness),
       workers({.threads = worker_count,
                .waiting_jobs = queue_size,
                .bytes = kMaxQueuedImageBytes,
-               .keep_spare = kDoorsStayBusy,
-               .stand_ins = kStandInWorkers}),
+               .keep_spare = kKeepSpareForDoors,
+               .extra_threads = kExtraWorkers}),
       catch_up({.threads = 1, .waiting_jobs = 256, .bytes = kMaxQueuedImageBytes}) {}
 
 WorkerPool& Runtime::PoolOf(Lane lane) {

@@ -18,8 +18,8 @@ namespace lintel {
 // threads nor the workers ever wait for a disk, a client or a refit. Each lane is shared fairly
 // between tokens.
 enum class Lane {
-  kInline,    // Reads of the state.
-  kDoor,      // The workers, first.
+  kInline,    // The calling thread, for quick reads of the state.
+  kDoor,      // The workers, ahead of bulk work.
   kBulk,      // The workers, when no door waits.
   kWriter,    // The store's write path.
   kReader,    // Searches for people, audit queries, exports and backups.
@@ -29,9 +29,6 @@ enum class Lane {
   kCatchUp,   // Calls that wait for their min_revision.
   kRefit,  // Searches that wait for their gallery's model to be fitted. Shared between galleries.
 };
-
-// For a call that finds no room.
-absl::Status Overloaded();
 
 // What all calls share.
 struct Runtime {
@@ -47,11 +44,12 @@ struct Runtime {
   RefusedTokens refused_tokens;
   Pauses pauses;
   LastCalls last_calls;
-  RefusedFrames refused_frames;  // Before the streams, which have copies from it.
+  RefusedFrames refused_frames;  // Before `streams`, which hold images from it.
   OpenStreams streams;
   UploadTurns uploads;
-  ByteBudget frame_bytes;  // What streams hold: frames that wait, and those under way.
-  // Last, so that their jobs end first. Each stands after the pools that it hands jobs to.
+  ByteBudget frame_bytes;  // Bounds the frames that streams hold, waiting or being read.
+  // Declared last, so that their jobs end before anything else is destroyed. Each pool is declared
+  // after the pools that it hands jobs to.
   WorkerPool writer, readers, sheets, importers, watchers, refits, workers, catch_up;
 };
 

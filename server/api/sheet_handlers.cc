@@ -44,7 +44,7 @@ absl::Status CheckTexts(const std::string& name, const Texts& texts, int most) {
   return absl::OkStatus();
 }
 
-absl::Status Choose(const v1::ColumnChoice& choice, sheet::ColumnChoices& choices) {
+absl::Status AddColumnChoice(const v1::ColumnChoice& choice, sheet::ColumnChoices& choices) {
   RETURN_IF_ERROR(CheckLength("A column's header", choice.header(), 0, kMaxOptionBytes));
   RETURN_IF_ERROR(CheckRange("A column's field", choice.field(), 1, v1::SheetField_MAX));
   const bool is_label = choice.field() == v1::SHEET_FIELD_LABEL;
@@ -72,12 +72,13 @@ absl::StatusOr<sheet::Options> SheetOptionsFrom(const v1::SheetOptions& given) {
   sheet::ColumnChoices& choices = options.columns;
   choices.ignored.assign(given.ignored_columns().begin(), given.ignored_columns().end());
   choices.ignore_others = given.ignore_other_columns();
-  for (const v1::ColumnChoice& choice : given.columns()) RETURN_IF_ERROR(Choose(choice, choices));
+  for (const v1::ColumnChoice& choice : given.columns())
+    RETURN_IF_ERROR(AddColumnChoice(choice, choices));
   for (const v1::RowFilter& filter : given.filters()) {
     RETURN_IF_ERROR(CheckLength("A filter's header", filter.header(), 1, kMaxOptionBytes));
     RETURN_IF_ERROR(CheckTexts("any_of", filter.any_of(), kMaxSheetOptions));
     RETURN_IF_ERROR(CheckTexts("none_of", filter.none_of(), kMaxSheetOptions));
-    // It would pass every row, and still count as having dealt with its column.
+    // An empty filter would pass every row, and yet silence UNREAD_COLUMN for its column.
     if (filter.any_of().empty() && filter.none_of().empty()) {
       return InvalidArgument("INVALID_FIELD", "A filter has no value. Give it one, or remove it.");
     }
@@ -88,7 +89,7 @@ absl::StatusOr<sheet::Options> SheetOptionsFrom(const v1::SheetOptions& given) {
   return options;
 }
 
-// A message may quote a long cell.
+// The message is cut, since it may quote a long cell.
 v1::ImportProblem SheetProblem(const absl::Status& problem) {
   constexpr size_t kLongestMessage = 2000;
   v1::ImportProblem out;
@@ -137,13 +138,14 @@ void DescribeSheet(const sheet::Sheet& opened, v1::SheetLayout& layout) {
   }
 }
 
-// Gathers what is read, since the layout counts it and is sent first. The replies wait as bytes,
-// which take far less memory than their messages.
+// Buffers the entries and failures, since the layout has their counts and is sent first. The
+// replies wait as bytes, which take far less memory than their messages.
 class SheetReplies {
  public:
   explicit SheetReplies(v1::SheetLayout& layout) : layout_(layout) {}
 
-  // Without `files`, the photos are files' names already.
+  // `files` resolves the photos' cells. It is null for a folder, whose photos are file names
+  // already.
   absl::Status Add(sheet::Entry entry, const sheet::FileList* files) {
     if (layout_.entry_count() == kMaxSheetPeople) return sheet::TooLarge(kMaxSheetPeople, "people");
     layout_.set_entry_count(layout_.entry_count() + 1);
@@ -159,7 +161,7 @@ class SheetReplies {
       if (name.empty()) layout_.set_missing_photo_count(layout_.missing_photo_count() + 1);
       RETURN_IF_ERROR(CheckRoom(bytes += photo.ByteSizeLong()));
     }
-    return Added(bytes);
+    return CountItem(bytes);
   }
 
   absl::Status Add(const sheet::Failure& failure) {
@@ -169,7 +171,7 @@ class SheetReplies {
     out.set_line(failure.place.line);
     out.set_file_name(failure.place.file);
     *out.mutable_problem() = SheetProblem(failure.error);
-    return Added(out.ByteSizeLong());
+    return CountItem(out.ByteSizeLong());
   }
 
   absl::Status SendTo(RequestCall& call) {
@@ -189,7 +191,7 @@ class SheetReplies {
     return sheet::TooLarge(kMaxSheetReplyBytes >> 20, "MiB of entries and failures");
   }
 
-  absl::Status Added(size_t bytes) {
+  absl::Status CountItem(size_t bytes) {
     RETURN_IF_ERROR(CheckRoom(bytes));
     all_bytes_ += bytes;
     reply_bytes_ += bytes;

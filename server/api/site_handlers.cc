@@ -11,7 +11,7 @@ absl::Status Backup(RequestCall& call, const v1::BackupRequest& /*request*/) {
   Engine& engine = call.engine();
   RETURN_IF_ERROR(engine.keys().CheckInFile(engine.state()->head.key_id));
   ASSIGN_OR_RETURN(const BackupFiles files, engine.FilesToBackUp());
-  // Queued, not written: a backup must work on a full disk too.
+  // The event is queued and not committed, since a backup must work on a full disk too.
   engine.Audit({.id = NewEventId(),
                 .time = engine.Now(),
                 .action = Action::kBackup,

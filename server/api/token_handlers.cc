@@ -1,6 +1,5 @@
 #include "core/access/tokens.h"
 #include "server/api/convert.h"
-#include "server/api/door_rules.h"
 #include "server/api/handlers.h"
 
 namespace lintel::rpc {

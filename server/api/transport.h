@@ -30,9 +30,9 @@ class Transport {
   virtual std::string_view Authorization() const = 0;
   virtual std::string Peer() const = 0;
   virtual std::chrono::system_clock::time_point Deadline() const = 0;
-  // The call's token has passed, so its connection is no stranger's. Comes before any Read.
+  // The call's token is valid, so its connection is no longer anonymous. Comes before any Read.
   virtual void OnAuthorized(std::string_view /*secret*/) {}
-  // By the call's whole connection so far, if that is known.
+  // The bytes that the call's whole connection has received so far, or 0 if that is unknown.
   virtual uint64_t BytesReceived() const { return 0; }
 
   // These return at once, and lead to Call::OnRequest and Call::OnReplySent.

@@ -11,12 +11,12 @@ namespace {
 
 constexpr size_t kUploadsAtOnce = 4;
 // An upload is silent if, after this long, its connection has brought less than this.
-constexpr std::chrono::milliseconds kUploadPatience(250);
+constexpr std::chrono::milliseconds kSilenceTimeout(250);
 constexpr uint64_t kLeastUploadBytes = uint64_t{128} << 10;
 
 }  // namespace
 
-size_t UploadTurns::Line::Active() const {
+size_t UploadTurns::TokenUploads::Active() const {
   return std::ranges::count(reading, false, &Upload::silent);
 }
 
@@ -26,34 +26,35 @@ UploadTurns::UploadTurns(size_t max_waiting_per_token)
 
 bool UploadTurns::Add(const std::shared_ptr<Call>& call) {
   std::unique_lock lock(mutex_);
-  Line& line = lines_[call->token()->number];
-  if (line.waiting.size() >= max_waiting_) return false;
-  line.waiting.push_back({call});
-  BeginThoseDue(lock);
+  TokenUploads& uploads = by_token_[call->token()->number];
+  if (uploads.waiting.size() >= max_waiting_) return false;
+  uploads.waiting.push_back({call});
+  BeginDueUploads(lock);
   return true;
 }
 
 bool UploadTurns::Remove(const Call& call) {
   std::unique_lock lock(mutex_);
-  const auto found = lines_.find(call.token()->number);
-  if (found == lines_.end()) return false;
-  Line& line = found->second;
-  const auto is_it = [&](const Upload& upload) { return upload.call.get() == &call; };
-  const bool waited = line.reading.remove_if(is_it) == 0 && line.waiting.remove_if(is_it) > 0;
-  if (line.reading.empty() && line.waiting.empty()) lines_.erase(found);
-  BeginThoseDue(lock);
+  const auto found = by_token_.find(call.token()->number);
+  if (found == by_token_.end()) return false;
+  TokenUploads& uploads = found->second;
+  const auto is_this_call = [&](const Upload& upload) { return upload.call.get() == &call; };
+  const bool waited =
+      uploads.reading.remove_if(is_this_call) == 0 && uploads.waiting.remove_if(is_this_call) > 0;
+  if (uploads.reading.empty() && uploads.waiting.empty()) by_token_.erase(found);
+  BeginDueUploads(lock);
   return waited;
 }
 
-void UploadTurns::BeginThoseDue(std::unique_lock<std::mutex>& lock) {
+void UploadTurns::BeginDueUploads(std::unique_lock<std::mutex>& lock) {
   std::vector<std::shared_ptr<Call>> due;
   while (true) {
     size_t active = 0;
-    Line* next = nullptr;
-    for (auto& [token, line] : lines_) {
-      active += line.Active();
-      if (!line.waiting.empty() && (next == nullptr || line.Active() < next->Active()))
-        next = &line;
+    TokenUploads* next = nullptr;
+    for (auto& [token, uploads] : by_token_) {
+      active += uploads.Active();
+      if (!uploads.waiting.empty() && (next == nullptr || uploads.Active() < next->Active()))
+        next = &uploads;
     }
     if (next == nullptr || (next->Active() > 0 && active >= kUploadsAtOnce)) break;
     next->reading.splice(next->reading.end(), next->waiting, next->waiting.begin());
@@ -69,16 +70,16 @@ void UploadTurns::WatchForSilence(const std::stop_token& stop) {
   const auto has_waiting = [](const auto& entry) { return !entry.second.waiting.empty(); };
   while (!stop.stop_requested()) {
     std::unique_lock lock(mutex_);
-    stopped.wait_for(lock, stop, kUploadPatience / 2, [] { return false; });
-    if (std::ranges::none_of(lines_, has_waiting)) continue;
+    stopped.wait_for(lock, stop, kSilenceTimeout / 2, [] { return false; });
+    if (std::ranges::none_of(by_token_, has_waiting)) continue;
     const auto now = std::chrono::steady_clock::now();
-    for (auto& [token, line] : lines_) {
-      for (Upload& upload : line.reading) {
-        upload.silent = now - upload.start >= kUploadPatience &&
+    for (auto& [token, uploads] : by_token_) {
+      for (Upload& upload : uploads.reading) {
+        upload.silent = now - upload.start >= kSilenceTimeout &&
                         upload.call->UploadedBytes() < kLeastUploadBytes;
       }
     }
-    BeginThoseDue(lock);
+    BeginDueUploads(lock);
   }
 }
 

@@ -11,10 +11,11 @@
 namespace lintel {
 namespace {
 
-// Of one message, not counting those within them. An empty one costs two bytes on the wire, and a
-// hundred times that in memory.
+// The limit on a request's top-level fields, where each item of a list counts. An empty item costs
+// two bytes on the wire, and a hundred times that in memory.
 constexpr int kMaxFields = 200'000;
-// Of all its lists, at any depth: twenty labels, cards and photos for each person of a full import.
+// The limit on list items at any depth: twenty labels, cards and photos for each person of a full
+// import.
 constexpr size_t kMaxItems = 2'100'000;
 
 // Protobuf's wire types.
@@ -28,8 +29,8 @@ bool SkipValue(google::protobuf::io::CodedInputStream& in, uint32_t wire_type) {
   return (wire_type == kFixed64 && in.Skip(8)) || (wire_type == kFixed32 && in.Skip(4));
 }
 
-// Passes over one field, and adds up the items of every list within it. A field that its message
-// does not have is kept in a list too.
+// Skips one field, and counts the items of every list within it. An unknown field counts as an
+// item, since Protobuf keeps those in a list too.
 bool SkipField(google::protobuf::io::CodedInputStream& in,
                const google::protobuf::FieldDescriptor* field, uint32_t wire_type, size_t& items) {
   if (field == nullptr || field->is_repeated()) ++items;
@@ -44,11 +45,16 @@ bool SkipField(google::protobuf::io::CodedInputStream& in,
   return true;
 }
 
-absl::Status NotA(const Message& request) {
+absl::Status Unparsable(const Message& request) {
   return InvalidArgument("MALFORMED_REQUEST",
                          fmt::format("The bytes are not a {}. Check that all text is UTF-8, and "
                                      "that the client was built from this server's protos.",
                                      request.GetTypeName()));
+}
+
+absl::Status TooMany(size_t limit, std::string_view what) {
+  return InvalidArgument("MALFORMED_REQUEST",
+                         fmt::format("A request may have {} {}. Send fewer.", limit, what));
 }
 
 }  // namespace
@@ -61,9 +67,9 @@ absl::Status RequestTooLarge(size_t max_bytes) {
 
 absl::Status TooMuchText(size_t max_text_bytes) {
   return InvalidArgument("MALFORMED_REQUEST",
-                         fmt::format("Apart from its images, this request may have {} KiB and {} "
-                                     "fields. Send fewer or shorter ones.",
-                                     max_text_bytes >> 10, kMaxFields));
+                         fmt::format("Apart from its images, this request may have {} KiB. "
+                                     "Send fewer or shorter fields.",
+                                     max_text_bytes >> 10));
 }
 
 // Protobuf's GzipInputStream would take a stream that is cut short for a whole one.
@@ -92,7 +98,7 @@ absl::Status Decompress(ByteStream& compressed,
                          "The request cannot be decompressed. Send it uncompressed.");
 }
 
-// A message's own `bytes` fields are its images.
+// A request's top-level `bytes` fields count as its images.
 absl::Status CheckTextFits(ByteStream& bytes, size_t size, const Message& request,
                            size_t max_text_bytes) {
   google::protobuf::io::CodedInputStream in(&bytes);
@@ -102,18 +108,19 @@ absl::Status CheckTextFits(ByteStream& bytes, size_t size, const Message& reques
   while (const uint32_t tag = in.ReadTag()) {
     const auto* field = request.GetDescriptor()->FindFieldByNumber(static_cast<int>(tag >> 3));
     const int start = in.CurrentPosition();
-    if (!SkipField(in, field, tag & 7, items)) return NotA(request);
+    if (!SkipField(in, field, tag & 7, items)) return Unparsable(request);
     if (field != nullptr && field->type() == field->TYPE_BYTES && (tag & 7) == kDelimited) {
       image_bytes += in.CurrentPosition() - start;
     }
-    if (++fields > kMaxFields || items > kMaxItems) return TooMuchText(max_text_bytes);
+    if (++fields > kMaxFields) return TooMany(kMaxFields, "fields and list items at its top level");
+    if (items > kMaxItems) return TooMany(kMaxItems, "items in all its lists together");
   }
   return size - image_bytes <= max_text_bytes ? absl::OkStatus() : TooMuchText(max_text_bytes);
 }
 
 absl::Status ParseBinary(ByteStream& bytes, Message& request) {
   if (request.ParseFromZeroCopyStream(&bytes)) return absl::OkStatus();
-  return NotA(request);
+  return Unparsable(request);
 }
 
 absl::Status ParseBinary(std::string_view bytes, Message& request, size_t max_text_bytes) {

@@ -13,9 +13,10 @@ namespace lintel {
 
 using ByteStream = google::protobuf::io::ZeroCopyInputStream;
 
-// In Protobuf's binary form, uncompressed.
+// The largest request, uncompressed and in Protobuf's binary form.
 constexpr int kMaxMessageBytes = kMaxImageBytes + (1 << 20);
-// Percent-encoded, a longer message could pass a gRPC client's limit on metadata.
+// An error's message is cut to this. Once percent-encoded, a longer one could exceed a gRPC
+// client's limit on metadata.
 constexpr size_t kMaxErrorBytes = 2000;
 
 absl::Status RequestTooLarge(size_t max_bytes);
@@ -30,7 +31,7 @@ absl::Status Decompress(ByteStream& compressed,
 absl::Status CheckTextFits(ByteStream& bytes, size_t size, const Message& request,
                            size_t max_text_bytes);
 absl::Status ParseBinary(ByteStream& bytes, Message& request);
-// Both, for bytes that are in one piece.
+// CheckTextFits and then ParseBinary, for bytes that are in one piece.
 absl::Status ParseBinary(std::string_view bytes, Message& request, size_t max_text_bytes);
 
 }  // namespace lintel

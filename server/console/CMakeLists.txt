@@ -1,17 +1,13 @@
 # The console is bundled from Debian's packages and compiled into the server.
 find_program(LINTEL_ESBUILD esbuild REQUIRED)
-find_program(LINTEL_SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED
-  DOC "The Python that has Debian's python3-protobuf")
 find_path(LINTEL_NODE_MODULES react-dom/package.json PATHS /usr/share/nodejs REQUIRED
   DOC "The folder with Debian's node-react and node-react-dom")
-find_package(Protobuf REQUIRED)
 
-file(GLOB protos CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/lintel/v1/*.proto")
 add_custom_command(
   OUTPUT lintel-api.ts
-  COMMAND protobuf::protoc "-I${PROJECT_SOURCE_DIR}/proto" --descriptor_set_out=api.binpb ${protos}
-  COMMAND "${LINTEL_SYSTEM_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/api_types.py" api.binpb lintel-api.ts
-  DEPENDS api_types.py ${protos})
+  COMMAND "${LINTEL_SYSTEM_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/api_types.py" "${api_descriptors}"
+          lintel-api.ts
+  DEPENDS api_types.py lintel_api_descriptors "${api_descriptors}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*)
 set(bundle "${CMAKE_CURRENT_BINARY_DIR}/console.js" "${CMAKE_CURRENT_BINARY_DIR}/console.css")

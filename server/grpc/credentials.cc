@@ -28,7 +28,7 @@ class FileCredentials final : public grpc::ServerCredentials {
   }
 
   // gRPC calls this under a lock. While the files are unusable it goes on with the last good ones,
-  // and the chore that tends the certificate reports it.
+  // and the "certificate" chore reports the fault.
   static grpc_ssl_certificate_config_reload_status Fetch(
       void* credentials, grpc_ssl_server_certificate_config** config) {
     auto& self = *static_cast<FileCredentials*>(credentials);

@@ -10,7 +10,7 @@
 namespace lintel {
 
 // TLS from files, which are read at each handshake. gRPC's own file watcher sleeps by the wall
-// clock, so after the clock has been set back it would miss a renewal for as long.
+// clock, so after the clock has been set back by a month, it would miss renewals for a month.
 //
 // With a `client_ca`, clients must present a certificate from it.
 std::shared_ptr<grpc::ServerCredentials> TlsFromFiles(CertificateFiles files,

@@ -10,8 +10,8 @@
 namespace lintel {
 namespace {
 
-// For uploads under way. Past it gRPC drops anybody's, so it is more than one token can fill: eight
-// streams' frames and four calls, of 33 MiB each.
+// gRPC's memory for uploads under way. Past it gRPC drops any client's connection, so it is more
+// than one token can fill: eight streams' frames and four calls, of 33 MiB each.
 constexpr size_t kTransportBytes = size_t{448} << 20;
 // A proxy may bring all of the server's 1,024 streams on one connection, and other calls too.
 constexpr int kMaxCallsPerConnection = 1280;
@@ -27,11 +27,13 @@ void SetLimits(grpc::ServerBuilder& builder, bool is_replica) {
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(kTransportBytes));
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection);
-  // A call that we are not reading can then send 64 KiB, where probing would invite 4 MiB or more.
+  // Without bandwidth probing, a call that we are not reading can send only 64 KiB, not 4 MiB or
+  // more.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  // Inflate does it, within a limit.
+  // Our own Inflate decompresses, within a size limit.
   builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
-  // A terminal that loses power would otherwise hold its streams for two hours.
+  // Keepalive pings find a terminal that has lost power, whose streams TCP would hold for two
+  // hours.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);

@@ -30,22 +30,24 @@ class GrpcTransport final : public RawReactor, public Transport {
   uint64_t BytesReceived() const override { return on_connection_.BytesReceived(); }
 
   void Read() override { StartRead(&incoming_); }
-  void Write(const Message& reply) override { StartWrite(Hold(reply)); }
+  void Write(const Message& reply) override { StartWrite(BufferReply(reply)); }
   void Cancel() override { context_.TryCancel(); }
 
   void Finish(const absl::Status& status, const Message* last_reply) override {
-    if (last_reply != nullptr) return StartWriteAndFinish(Hold(*last_reply), {}, grpc::Status::OK);
+    if (last_reply != nullptr)
+      return StartWriteAndFinish(BufferReply(*last_reply), {}, grpc::Status::OK);
     RawReactor::Finish(ToGrpcStatus(status, context_));
   }
 
  private:
-  const grpc::ByteBuffer* Hold(const Message& reply) {
+  const grpc::ByteBuffer* BufferReply(const Message& reply) {
     Serialize(reply).Swap(&outgoing_);
     return &outgoing_;
   }
 
   void OnReadDone(bool ok) override {
-    // gRPC may tell of a cancellation only after this, and it must not pass for an orderly close.
+    // gRPC may call OnCancel only after this, and a cancellation must not be taken for an orderly
+    // close.
     if (!ok && context_.IsCancelled()) call_->OnCancel();
     if (!ok) return call_->OnRequest(std::nullopt);
     const auto bytes = std::make_shared<grpc::ByteBuffer>();

@@ -3,14 +3,15 @@
 #include <optional>
 
 #include "grpc_health/v1/health.pb.h"
+#include "server/api/call_errors.h"
 
 namespace lintel {
 
 using grpc::health::v1::HealthCheckRequest;
 using grpc::health::v1::HealthCheckResponse;
 
-// Reads the one request, and answers only once the client has ended its side: a watch must not be
-// a place to leave bytes.
+// Reads the one request, and answers only once the client has ended its side, so that a client
+// cannot use a long-lived watch to keep unread bytes in the server's memory.
 class Health::Call : public TokenlessCall {
  public:
   Call(Health& health, const TokenlessContext& context) : TokenlessCall(context), health_(health) {
@@ -28,7 +29,7 @@ class Health::Call : public TokenlessCall {
   const grpc::ByteBuffer* Reply() {
     HealthCheckResponse reply;
     reply.set_status(Status());
-    return Hold(reply);
+    return BufferReply(reply);
   }
 
   Health& health_;
@@ -72,7 +73,7 @@ class Health::Watch final : public Call {
       StartWrite(Reply());
     } else if (gone_ || health_.stopped_) {
       finished_ = true;
-      Fail(Unavailable("SERVER_STOPPING", "The server is stopping. Connect again."));
+      Fail(ServerStopping());
     }
   }
 
@@ -90,7 +91,7 @@ class Health::Watch final : public Call {
   void OnCancel() override {
     const std::scoped_lock lock(health_.mutex_);
     gone_ = true;
-    // Otherwise a read is under way, which ends the call.
+    // A watch that has not begun still has a read under way, which ends the call.
     if (health_.watches_.contains(this)) Advance();
   }
   void OnDone() override {

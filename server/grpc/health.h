@@ -8,8 +8,8 @@
 
 namespace lintel {
 
-// grpc.health.v1.Health. gRPC's own repeats itself to watchers, and reads requests of any size.
-// Thread-safe.
+// grpc.health.v1.Health. gRPC's own implementation sends watchers the same status repeatedly, and
+// reads requests of any size. Thread-safe.
 class Health {
  public:
   // `services` share one status with the server as a whole, whose name is empty.

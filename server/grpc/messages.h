@@ -22,7 +22,7 @@ absl::Status Inflate(grpc::ByteBuffer& bytes, size_t max_bytes);
 // Refuses a request that has more than `max_text_bytes` beside its images.
 absl::Status ParseProtobuf(grpc::ByteBuffer& bytes, Message& request, size_t max_text_bytes);
 
-// Puts the status's reason in the call's trailer.
+// Also puts the status's reason in the call's trailer.
 grpc::Status ToGrpcStatus(const absl::Status& status, grpc::CallbackServerContext& context);
 
 Peer PeerOf(const grpc::CallbackServerContext& context);

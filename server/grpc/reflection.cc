@@ -11,11 +11,11 @@ namespace lintel {
 namespace {
 
 using google::protobuf::FileDescriptor;
-using Question = grpc::reflection::v1alpha::ServerReflectionRequest;
-using Reflection = grpc::reflection::v1alpha::ServerReflectionResponse;
+using ReflectionRequest = grpc::reflection::v1alpha::ServerReflectionRequest;
+using ReflectionReply = grpc::reflection::v1alpha::ServerReflectionResponse;
 
 // The file first, and then all that it imports.
-void Describe(const FileDescriptor& first, Reflection& reply) {
+void Describe(const FileDescriptor& first, ReflectionReply& reply) {
   std::vector files = {&first};
   for (size_t next = 0; next < files.size(); ++next) {
     const FileDescriptor& file = *files[next];
@@ -30,27 +30,27 @@ void Describe(const FileDescriptor& first, Reflection& reply) {
   }
 }
 
-Reflection Reflect(const Question& question, const std::set<std::string>& services) {
+ReflectionReply Reflect(const ReflectionRequest& query, const std::set<std::string>& services) {
   const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
-  Reflection reply;
-  reply.set_valid_host(question.host());
-  *reply.mutable_original_request() = question;
+  ReflectionReply reply;
+  reply.set_valid_host(query.host());
+  *reply.mutable_original_request() = query;
   const FileDescriptor* file = nullptr;
-  if (question.has_list_services()) {
+  if (query.has_list_services()) {
     for (const std::string& name : services) {
       reply.mutable_list_services_response()->add_service()->set_name(name);
     }
     return reply;
   }
   // The API has no extensions.
-  if (const std::string& type = question.all_extension_numbers_of_type();
+  if (const std::string& type = query.all_extension_numbers_of_type();
       pool.FindMessageTypeByName(type) != nullptr) {
     reply.mutable_all_extension_numbers_response()->set_base_type_name(type);
     return reply;
   }
-  if (question.has_file_by_filename()) file = pool.FindFileByName(question.file_by_filename());
-  if (question.has_file_containing_symbol()) {
-    file = pool.FindFileContainingSymbol(question.file_containing_symbol());
+  if (query.has_file_by_filename()) file = pool.FindFileByName(query.file_by_filename());
+  if (query.has_file_containing_symbol()) {
+    file = pool.FindFileContainingSymbol(query.file_containing_symbol());
   }
   if (file != nullptr) {
     Describe(*file, reply);
@@ -65,22 +65,22 @@ class ReflectionCall final : public TokenlessCall {
  public:
   ReflectionCall(const TokenlessContext& context, const std::set<std::string>& services)
       : TokenlessCall(context), services_(services) {
-    Read(question_);
+    Read(query_);
   }
 
  private:
-  void OnRequest() override { StartWrite(Hold(Reflect(question_, services_))); }
-  void OnWriteDone(bool ok) override { ok ? Read(question_) : Finish(grpc::Status::CANCELLED); }
+  void OnRequest() override { StartWrite(BufferReply(Reflect(query_, services_))); }
+  void OnWriteDone(bool ok) override { ok ? Read(query_) : Finish(grpc::Status::CANCELLED); }
   void OnLastRequest() override { Finish(grpc::Status::OK); }
 
   const std::set<std::string>& services_;
-  Question question_;
+  ReflectionRequest query_;
 };
 
 }  // namespace
 
 const google::protobuf::ServiceDescriptor& ReflectionService() {
-  return *Question::descriptor()->file()->service(0);
+  return *ReflectionRequest::descriptor()->file()->service(0);
 }
 
 RawReactor* StartReflection(const TokenlessContext& context,

@@ -5,7 +5,8 @@
 
 #include "server/grpc/tokenless.h"
 
-// gRPC's server reflection. Its own takes a thread for each stream, and reads requests of any size.
+// gRPC's server reflection. gRPC's own implementation takes a thread for each stream, and reads
+// requests of any size.
 namespace lintel {
 
 const google::protobuf::ServiceDescriptor& ReflectionService();

@@ -11,8 +11,8 @@ namespace {
 constexpr size_t kMaxTokenlessRequestBytes = size_t{4} << 10;
 constexpr size_t kMaxUploads = 256;
 constexpr uint64_t kUploadBudgetBytes = uint64_t{16} << 20;
-// In this time ten gigabits a second overshoot the budget by 6 MB.
-constexpr std::chrono::milliseconds kPatrolInterval(5);
+// Between two checks, a link of 10 Gbit/s can overshoot the budget by 6 MB.
+constexpr std::chrono::milliseconds kBudgetCheckInterval(5);
 
 class UnknownCall final : public TokenlessCall {
  public:
@@ -25,7 +25,7 @@ class UnknownCall final : public TokenlessCall {
 }  // namespace
 
 TokenlessUploads::TokenlessUploads()
-    : patrol_([this](const std::stop_token& stop) { Patrol(stop); }) {}
+    : enforcer_([this](const std::stop_token& stop) { EnforceBudget(stop); }) {}
 
 void TokenlessUploads::Begin(grpc_call* call, const Connections::Call& on_connection) {
   std::unique_lock lock(mutex_);
@@ -42,19 +42,19 @@ void TokenlessUploads::End(const grpc_call* call) {
   uploads_.remove_if([call](const Upload& upload) { return upload.call == call; });
 }
 
-void TokenlessUploads::Patrol(const std::stop_token& stop) {
+void TokenlessUploads::EnforceBudget(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (begun_.wait(lock, stop, [this] { return !uploads_.empty(); }) && !stop.stop_requested()) {
     if (const std::list<Upload> excess = TakeOverBudget(); !excess.empty()) {
       Cancel(excess, lock);
     } else {
-      begun_.wait_for(lock, stop, kPatrolInterval, [] { return false; });
+      begun_.wait_for(lock, stop, kBudgetCheckInterval, [] { return false; });
     }
   }
 }
 
 std::list<TokenlessUploads::Upload> TokenlessUploads::TakeOverBudget() {
-  // Since each connection's oldest upload began.
+  // What each connection has received since its oldest upload began.
   std::map<Peer, uint64_t> received;
   uint64_t total = 0;
   for (const Upload& upload : uploads_) {
@@ -77,7 +77,7 @@ std::list<TokenlessUploads::Upload> TokenlessUploads::TakeOverBudget() {
 
 void TokenlessUploads::Cancel(const std::list<Upload>& uploads,
                               std::unique_lock<std::mutex>& lock) {
-  // Without the lock, a call could end and be freed.
+  // The references keep the calls from being freed while the lock is released.
   for (const Upload& upload : uploads) grpc_call_ref(upload.call);
   lock.unlock();
   for (const Upload& upload : uploads) {
@@ -110,7 +110,7 @@ void TokenlessCall::OnReadDone(bool ok) {
   status.ok() ? OnRequest() : Fail(status);
 }
 
-const grpc::ByteBuffer* TokenlessCall::Hold(const Message& reply) {
+const grpc::ByteBuffer* TokenlessCall::BufferReply(const Message& reply) {
   Serialize(reply).Swap(&outgoing_);
   return &outgoing_;
 }

@@ -31,16 +31,17 @@ class TokenlessUploads {
     uint64_t bytes_before;
   };
 
-  void Patrol(const std::stop_token& stop);
-  // Those of the connection that has received most, if all together are past the budget.
+  void EnforceBudget(const std::stop_token& stop);
+  // If all uploads together are past the budget, removes and returns the uploads of the connection
+  // that has received most.
   std::list<Upload> TakeOverBudget();
-  // Unlocks while it does so.
+  // Releases the lock while it calls gRPC.
   static void Cancel(const std::list<Upload>& uploads, std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
   std::condition_variable_any begun_;
   std::list<Upload> uploads_;  // Oldest first.
-  std::jthread patrol_;
+  std::jthread enforcer_;
 };
 
 // What a call that needs no token is given.
@@ -50,7 +51,7 @@ struct TokenlessContext {
   TokenlessUploads& uploads;
 };
 
-// The base of such calls. It deletes itself when gRPC is done with it.
+// The base class of calls that need no token. It deletes itself when gRPC is done with it.
 class TokenlessCall : public RawReactor {
  public:
   explicit TokenlessCall(const TokenlessContext& context);
@@ -61,7 +62,8 @@ class TokenlessCall : public RawReactor {
   virtual void OnRequest() {}
   virtual void OnLastRequest() {}
 
-  const grpc::ByteBuffer* Hold(const Message& reply);
+  // Serialises the reply into a buffer that lasts until the next one.
+  const grpc::ByteBuffer* BufferReply(const Message& reply);
   void Fail(const absl::Status& status) { Finish(ToGrpcStatus(status, context_.grpc)); }
   void OnDone() override;
 

@@ -1,13 +1,10 @@
 find_package(Boost CONFIG REQUIRED)
 
-file(GLOB protos CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/lintel/v1/*.proto")
 add_custom_command(
   OUTPUT openapi.inc
-  COMMAND protobuf::protoc "-I${PROJECT_SOURCE_DIR}/proto" --include_source_info
-          --descriptor_set_out=api.binpb ${protos}
-  COMMAND "${LINTEL_SYSTEM_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/openapi.py" api.binpb
+  COMMAND "${LINTEL_SYSTEM_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/openapi.py" "${api_descriptors}"
           "${PROJECT_VERSION}" openapi.inc
-  DEPENDS openapi.py ${protos})
+  DEPENDS openapi.py lintel_api_descriptors "${api_descriptors}")
 
 lintel_library(lintel_http
   SOURCES client_socket.cc connect.cc errors.cc exchange.cc http_port.cc http_transport.cc

@@ -16,10 +16,10 @@
 namespace lintel {
 namespace {
 
-// A tenth of a worker's weight.
+// This gives a thread a tenth of a worker's CPU share.
 constexpr int kBulkNiceness = 10;
 constexpr std::chrono::seconds kLinger(2);
-// A client that loses power would otherwise follow the audit log for good.
+// Keepalive probes find a client that has lost power, whose watch of the audit log would never end.
 constexpr int kKeepAliveSeconds = 30;
 constexpr int kKeepAliveProbes = 2;
 

@@ -9,11 +9,11 @@
 
 namespace lintel {
 
-// Lowers the calling thread's priority for good. For a connection that brings many bytes.
+// Lowers the calling thread's priority permanently, so that a large upload does not slow doors.
 void YieldToDoors();
 
 // One client's bytes, with or without TLS. Each method blocks, and none past a deadline. For one
-// thread, but for Abort.
+// thread, except Abort.
 class ClientSocket {
  public:
   using Clock = std::chrono::steady_clock;
@@ -26,7 +26,7 @@ class ClientSocket {
   // After kPlainHttp, the socket goes on without TLS.
   Handshake StartTls(TlsSession session, Clock::time_point deadline);
   bool has_tls() const { return tls_ != nullptr; }
-  // Whether the certificate that the client was shown is for this host name.
+  // Whether the server's certificate on this connection is valid for this host name.
   bool IsCertifiedFor(const std::string& host) const;
 
   // Waits for a next request to begin. False if none does, or if the server stops.

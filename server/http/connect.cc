@@ -20,7 +20,7 @@ namespace {
 constexpr size_t kEnvelopeBytes = 5;
 constexpr char kCompressedFlag = 1;
 constexpr char kEndOfStreamFlag = 2;
-// Of a request that has neither images nor a long list. Its text has a lower limit of its own.
+// The limit on a body with neither images nor a long list. Its text has a lower limit of its own.
 constexpr size_t kMaxSmallBodyBytes = size_t{1} << 20;
 constexpr size_t kTailBytes = 4096;
 constexpr std::chrono::milliseconds kLongestTimeout = std::chrono::years(1);
@@ -33,7 +33,7 @@ std::string Envelope(char flags, std::string_view message) {
 }
 
 // "Application/JSON; charset=utf-8" as "application/json".
-std::string Keyword(std::string_view header) {
+std::string MainValueOf(std::string_view header) {
   return absl::AsciiStrToLower(
       absl::StripAsciiWhitespace(std::string(header.substr(0, header.find(';')))));
 }
@@ -49,8 +49,8 @@ bool HasBytesField(const google::protobuf::Descriptor& request) {
   return false;
 }
 
-// `curl --data-binary @door.jpg -d card=7` joins the field to the image, whose decoder passes over
-// it.
+// `curl --data-binary @door.jpg -d card=7` appends "&card=7" to the image. The decoder would ignore
+// it, and the face would be admitted without that restriction.
 absl::Status CheckNoFieldFollows(std::string_view image,
                                  const google::protobuf::Descriptor& request) {
   const std::string_view tail = image.substr(image.size() - std::min(image.size(), kTailBytes));
@@ -83,7 +83,7 @@ absl::Status WrongContentType(const google::protobuf::MethodDescriptor& method) 
 }  // namespace
 
 absl::Status CallFormat::ChooseCodec(const Exchange& exchange) {
-  const std::string type = Keyword(exchange.Header("content-type"));
+  const std::string type = MainValueOf(exchange.Header("content-type"));
   const bool streams = method_->server_streaming();
   const bool takes_image = ImageField(*method_->input_type()) != nullptr;
   has_envelopes_ = streams && type.starts_with("application/connect+");
@@ -94,7 +94,7 @@ absl::Status CallFormat::ChooseCodec(const Exchange& exchange) {
   } else if (takes_image &&
              (!type.starts_with("multipart/") && !type.starts_with("application/grpc") &&
               !type.starts_with("application/connect"))) {
-    // Whatever it is called: curl calls every body a form.
+    // Any other content type is taken for an image, since curl labels every body as a form.
     codec_ = Codec::kImage;
   } else if (!type.empty() || exchange.BodySize() != 0) {
     return WrongContentType(*method_);
@@ -107,7 +107,7 @@ CallFormat::CallFormat(const Exchange& exchange, const google::protobuf::MethodD
   problem_ = ChooseCodec(exchange);
   problem_.Update(ChooseCompression(exchange));
   problem_.Update(SetDeadline(exchange));
-  // Passed over, a query could lose a restriction such as required_labels.
+  // Ignoring a query could lose a restriction such as required_labels.
   if (!query_.empty() && codec_ != Codec::kImage) {
     problem_.Update(InvalidArgument(
         "MALFORMED_REQUEST", "A query goes only with a bare image. Put its fields in the body."));
@@ -115,8 +115,8 @@ CallFormat::CallFormat(const Exchange& exchange, const google::protobuf::MethodD
 }
 
 absl::Status CallFormat::ChooseCompression(const Exchange& exchange) {
-  const std::string compression =
-      Keyword(exchange.Header(has_envelopes_ ? "connect-content-encoding" : "content-encoding"));
+  const std::string compression = MainValueOf(
+      exchange.Header(has_envelopes_ ? "connect-content-encoding" : "content-encoding"));
   has_compression_ = compression == "gzip" || compression == "deflate";
   if (has_compression_ || compression.empty() || compression == "identity") return absl::OkStatus();
   return Error(absl::StatusCode::kUnimplemented, "UNKNOWN_COMPRESSION",
@@ -135,8 +135,8 @@ absl::Status CallFormat::SetDeadline(const Exchange& exchange) {
   return absl::OkStatus();
 }
 
-size_t CallFormat::MaxBodyBytes(bool is_long) const {
-  if (!is_long && !HasBytesField(*method_->input_type())) return kMaxSmallBodyBytes;
+size_t CallFormat::MaxBodyBytes(bool takes_long_list) const {
+  if (!takes_long_list && !HasBytesField(*method_->input_type())) return kMaxSmallBodyBytes;
   // Base64 takes four bytes for three, and may have line breaks and escapes.
   return codec_ == Codec::kJson ? size_t{kMaxMessageBytes} / 2 * 3 : kMaxMessageBytes;
 }
@@ -160,7 +160,8 @@ absl::Status CallFormat::Parse(std::string_view message, Message& request,
                                size_t max_text_bytes) const {
   if (codec_ == Codec::kJson) return ParseJson(message, request, max_text_bytes);
   if (codec_ == Codec::kBinary) return ParseBinary(message, request, max_text_bytes);
-  // No image file begins so. Bare pixels may.
+  // This is JSON under the wrong content type: no image file begins so. Bare pixels may, but they
+  // come with a query.
   if (message.starts_with("{\"") && query_.empty()) return WrongContentType(*method_);
   RETURN_IF_ERROR(CheckNoFieldFollows(message, *method_->input_type()));
   RETURN_IF_ERROR(ParseQuery(query_, request, max_text_bytes));

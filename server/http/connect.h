@@ -22,8 +22,8 @@ class CallFormat {
   // Why the request cannot be read, if it cannot.
   const absl::Status& problem() const { return problem_; }
   std::chrono::system_clock::time_point deadline() const { return deadline_; }
-  // The most that a body may have, compressed or not. `is_long` if it may hold a long list.
-  size_t MaxBodyBytes(bool is_long) const;
+  // The limit on the body, both before and after decompression.
+  size_t MaxBodyBytes(bool takes_long_list) const;
 
   // The one message in a request's body.
   struct Payload {

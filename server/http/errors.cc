@@ -12,7 +12,7 @@
 namespace lintel {
 namespace {
 
-// Connect's table, but for the faults of HTTP itself, which have statuses of their own.
+// Connect's mapping from codes to statuses. Faults of HTTP itself have statuses of their own.
 int HttpStatusOf(const absl::Status& error) {
   static const std::map<std::string, int> by_reason = {
       {"WRONG_METHOD", 405},       {"REQUEST_TOO_SLOW", 408}, {"REQUEST_TOO_LARGE", 413},
@@ -31,8 +31,8 @@ int HttpStatusOf(const absl::Status& error) {
   return by_code.contains(error.code()) ? by_code.at(error.code()) : 500;
 }
 
-// A google.rpc.ErrorInfo, which is where Connect's clients look for a reason. Its first field is
-// that.
+// A google.rpc.ErrorInfo, which is where Connect's clients look for a reason. It is encoded by
+// hand: 0x0A is the tag of field 1, `reason`.
 nlohmann::json ReasonDetail(const std::string& reason) {
   const std::string bytes = std::string{'\x0A', static_cast<char>(reason.size())} + reason;
   std::string base64 = absl::Base64Escape(bytes);

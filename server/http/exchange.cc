@@ -10,7 +10,7 @@
 #include <limits>
 #include <map>
 
-#include "core/base/error.h"
+#include "server/api/call_errors.h"
 
 namespace lintel {
 namespace {
@@ -19,10 +19,11 @@ namespace beast = boost::beast;
 
 constexpr size_t kMaxHeaderBytes = 16 << 10;
 constexpr size_t kReadBytes = 32 << 10;
-// For the header, and again for the body, which gets a second more for each kSlowestBytesASecond.
-constexpr std::chrono::seconds kReadPatience(10);
+// The time allowed for the header, and again for the body, which gets a second more for each
+// kSlowestBytesASecond.
+constexpr std::chrono::seconds kReadTimeout(10);
 constexpr size_t kSlowestBytesASecond = 64 << 10;
-constexpr std::chrono::seconds kWritePatience(30);
+constexpr std::chrono::seconds kWriteTimeout(30);
 
 // Every response has these, so that none can be framed, cached, or read as a page or a script.
 constexpr std::string_view kSafetyHeaders =
@@ -54,7 +55,7 @@ struct Exchange::Parser final : beast::http::basic_parser<true> {
     target = std::string(address);
     version = number;
   }
-  // A repeated header becomes a list, so that no second token or host is passed over.
+  // A repeated header becomes a list, so that a second token or host is refused and not ignored.
   void on_field_impl(beast::http::field /*field*/, Text name, Text value,
                      beast::error_code& /*error*/) override {
     if (has_header) return;  // Trailers mean nothing here.
@@ -84,7 +85,7 @@ struct Exchange::Parser final : beast::http::basic_parser<true> {
 Exchange::Exchange(ClientSocket& socket, std::string& unparsed)
     : socket_(socket), unparsed_(unparsed), parser_(std::make_unique<Parser>()) {
   parser_->header_limit(kMaxHeaderBytes);
-  // The limit depends on the RPC, so ReadBody's caller keeps it.
+  // The limit depends on the RPC, so ReadBody's caller enforces it.
   parser_->body_limit(std::numeric_limits<uint64_t>::max());
 }
 
@@ -97,7 +98,7 @@ absl::Status Exchange::ParseMore(ClientSocket::Clock::time_point deadline) {
     const bool in_header = !parser_->is_header_done();
     const size_t parsed = parser_->put(boost::asio::buffer(unparsed_), error);
     unparsed_.erase(0, parsed);
-    // Beast's own limit is on each piece that it is given.
+    // Beast applies its limit to each piece that it is given, not to the whole header.
     if (in_header) header_bytes_ += parsed;
     if (header_bytes_ > kMaxHeaderBytes) {
       parser_->has_header = false;
@@ -118,19 +119,17 @@ absl::Status Exchange::ParseMore(ClientSocket::Clock::time_point deadline) {
   const size_t size = socket_.Read(bytes, deadline);
   unparsed_.append(bytes.data(), size);
   if (size > 0) return absl::OkStatus();
-  if (ClientSocket::Clock::now() < deadline) {
-    return Error(absl::StatusCode::kCancelled, "CANCELLED", "The caller has gone.");
-  }
+  if (ClientSocket::Clock::now() < deadline) return CallerGone();
   return Error(absl::StatusCode::kDeadlineExceeded, "REQUEST_TOO_SLOW",
                fmt::format("A request must arrive within {} seconds, and one more for each {} KiB. "
                            "Check its Content-Length and the network.",
-                           kReadPatience.count(), kSlowestBytesASecond >> 10));
+                           kReadTimeout.count(), kSlowestBytesASecond >> 10));
 }
 
 absl::Status Exchange::ReadHeader() {
-  const auto deadline = ClientSocket::Clock::now() + kReadPatience;
+  const auto deadline = ClientSocket::Clock::now() + kReadTimeout;
   while (!parser_->is_header_done()) RETURN_IF_ERROR(ParseMore(deadline));
-  // Beast would take such a body for the next request.
+  // Beast would parse a body in any other transfer encoding as the next request.
   if (!Header("transfer-encoding").empty() && !parser_->chunked()) {
     parser_->has_header = false;
     return InvalidArgument("MALFORMED_REQUEST", "The only Transfer-Encoding is chunked.");
@@ -166,7 +165,7 @@ absl::Status Exchange::ReadBody(const std::function<absl::Status(std::string_vie
   const auto start = ClientSocket::Clock::now();
   for (size_t size = 0; !parser_->is_done(); parser_->body.clear()) {
     RETURN_IF_ERROR(
-        ParseMore(start + kReadPatience + std::chrono::seconds(size / kSlowestBytesASecond)));
+        ParseMore(start + kReadTimeout + std::chrono::seconds(size / kSlowestBytesASecond)));
     size += parser_->body.size();
     if (!parser_->body.empty()) RETURN_IF_ERROR(take(parser_->body));
   }
@@ -192,7 +191,7 @@ std::string Exchange::HeaderOf(const HttpResponse& response, std::string_view fr
 }
 
 bool Exchange::Send(std::string_view bytes) {
-  return socket_.Write(bytes, ClientSocket::Clock::now() + kWritePatience);
+  return socket_.Write(bytes, ClientSocket::Clock::now() + kWriteTimeout);
 }
 
 bool Exchange::Respond(const HttpResponse& response) {

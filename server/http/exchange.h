@@ -25,7 +25,7 @@ struct HttpResponse {
 // can be refused on its header alone. For one thread.
 class Exchange {
  public:
-  // `unparsed` holds what the connection has brought beyond the last request.
+  // `unparsed` holds the bytes that were read past the end of the previous request.
   Exchange(ClientSocket& socket, std::string& unparsed);
   ~Exchange();
 
@@ -35,7 +35,7 @@ class Exchange {
   std::string_view Query() const;
   // Empty if there is none.
   std::string_view Header(std::string_view name) const;
-  // Nothing if the body comes in chunks.
+  // nullopt if the body comes in chunks.
   std::optional<uint64_t> BodySize() const;
 
   // Hands the body to `take` a piece at a time, and stops at its first error.

@@ -12,11 +12,12 @@
 namespace lintel {
 namespace {
 
-// Of one token's requests that have come and are not parsed yet. All tokens get a third more.
+// The memory for one token's request bodies that are not parsed yet. All tokens together get a
+// third more.
 constexpr size_t kMaxBodyBytes = size_t{144} << 20;
-constexpr std::chrono::seconds kHandshakePatience(10);
+constexpr std::chrono::seconds kHandshakeTimeout(10);
 // Longer than the minute for which proxies keep an idle connection.
-constexpr std::chrono::seconds kIdlePatience(75);
+constexpr std::chrono::seconds kIdleTimeout(75);
 constexpr std::chrono::seconds kClosingGrace(5);
 
 }  // namespace
@@ -57,13 +58,12 @@ void HttpPort::Run(Client& client) {
 }
 
 void HttpPort::Serve(ClientSocket& socket, const Peer& peer) {
-  const auto from_now = [](auto patience) { return ClientSocket::Clock::now() + patience; };
+  const auto from_now = [](auto timeout) { return ClientSocket::Clock::now() + timeout; };
   std::string unparsed;
   if (options_.tls) {
-    // A client that sends nothing costs no certificate.
-    if (!socket.AwaitBytes(from_now(kIdlePatience))) return;
-    const auto handshake =
-        socket.StartTls(options_.tls->NewSession(), from_now(kHandshakePatience));
+    // The certificate files are read only once the client has sent something.
+    if (!socket.AwaitBytes(from_now(kIdleTimeout))) return;
+    const auto handshake = socket.StartTls(options_.tls->NewSession(), from_now(kHandshakeTimeout));
     if (handshake == ClientSocket::Handshake::kPlainHttp) {
       Exchange(socket, unparsed)
           .Respond(ErrorResponse(InvalidArgument(
@@ -71,7 +71,7 @@ void HttpPort::Serve(ClientSocket& socket, const Peer& peer) {
     }
     if (handshake != ClientSocket::Handshake::kDone) return socket.Linger();
   }
-  while (!unparsed.empty() || socket.AwaitBytes(from_now(kIdlePatience))) {
+  while (!unparsed.empty() || socket.AwaitBytes(from_now(kIdleTimeout))) {
     Exchange exchange(socket, unparsed);
     if (const absl::Status status = exchange.ReadHeader(); status.ok()) {
       Connections::Call on_connection(connections_, peer);

@@ -27,8 +27,8 @@ bool IsMatch(const Message& reply) {
   return reply.GetReflection()->GetEnumValue(reply, decision) == v1::DECISION_MATCH;
 }
 
-// The call leaves orders from any thread, and the connection's thread carries them out. So no
-// worker ever waits for a client.
+// The Call's reads, writes and status come from any thread. They are queued as orders, which the
+// connection's thread carries out, so that no worker ever waits for a client.
 class HttpTransport final : public Transport {
  public:
   HttpTransport(const HttpContext& context, const google::protobuf::MethodDescriptor& method,
@@ -54,7 +54,7 @@ class HttpTransport final : public Transport {
   }
 
   std::string_view Authorization() const override { return exchange_.Header("authorization"); }
-  // As gRPC writes it.
+  // In gRPC's format, so that the audit log has only one.
   std::string Peer() const override {
     const auto& [host, port] = context_.on_connection.peer();
     return host.find(':') == host.npos ? fmt::format("ipv4:{}:{}", host, port)
@@ -111,13 +111,15 @@ class HttpTransport final : public Transport {
       }
       if (exchange_.socket().HasHungUp() || std::chrono::system_clock::now() >= Deadline()) {
         call_->OnCancel();
-        // Even if its work is under way, so that no panel hears of a match too late.
+        // Ended even if its work is under way, so that no panel hears of a match after its
+        // deadline.
         call_->End(call_->CheckWanted());
       }
     }
   }
 
-  // A failure becomes the request's, so that the call reports it as it does any other.
+  // A failure to read is returned when the request is parsed, so that the Call reports it like any
+  // other error.
   Incoming ReadRequest() {
     absl::StatusOr<Incoming> incoming = ReadMessage();
     if (incoming.ok()) return *std::move(incoming);
@@ -171,7 +173,7 @@ class HttpTransport final : public Transport {
       exchange_.Respond(response);
     } else if (SendPiece(end.reply + format_.EncodeEnd(end.status)) &&
                (end.status.ok() || format_.has_envelopes())) {
-      // Lines that end in an error are left cut short, so that curl fails too.
+      // A stream of JSON lines that ends in an error gets no last chunk, so that curl fails too.
       exchange_.EndResponse();
     }
   }

@@ -31,12 +31,12 @@ const Field* FindField(const Type& type, const std::string& name) {
 }
 
 // A request's JSON with its images taken out. Protobuf's parser would copy each of them five times.
-struct PartedJson {
+struct SplitJson {
   std::string text;
   std::vector<std::pair<const Field*, std::string_view>> images;  // As JSON strings, with quotes.
 };
 
-// With its quotes. All that is left, if it is never closed.
+// The JSON string at the start of `json`, with its quotes. If it is never closed, all of `json`.
 std::string_view LeadingString(std::string_view json) {
   for (size_t end = json.find('"', 1); end != json.npos; end = json.find('"', end + 1)) {
     const size_t backslashes = end - 1 - json.find_last_not_of('\\', end - 1);
@@ -45,11 +45,12 @@ std::string_view LeadingString(std::string_view json) {
   return json;
 }
 
-// Follows only strings and nesting. The text that is left goes to a real parser.
-absl::StatusOr<PartedJson> TakeImagesOut(std::string_view json, const Type& type,
-                                         size_t max_text_bytes) {
-  PartedJson parted;
-  const Field* field = nullptr;  // Of the request itself, whose value is being read.
+// This scanner tracks only strings and nesting. Protobuf's parser then validates the text that is
+// left.
+absl::StatusOr<SplitJson> TakeImagesOut(std::string_view json, const Type& type,
+                                        size_t max_text_bytes) {
+  SplitJson split;
+  const Field* field = nullptr;  // The top-level field whose value is being read.
   bool in_value = false;
   size_t values = 0;
   for (int depth = 0; !json.empty();) {
@@ -64,12 +65,12 @@ absl::StatusOr<PartedJson> TakeImagesOut(std::string_view json, const Type& type
         next == '"' && in_value && field != nullptr && field->type() == Field::TYPE_BYTES;
     const std::string_view text = is_image ? R"("")" : token;
     // Millions of empty values would take seconds to parse.
-    if (parted.text.size() + text.size() > kJsonGrowth * max_text_bytes ||
+    if (split.text.size() + text.size() > kJsonGrowth * max_text_bytes ||
         ((is_image || next == ',') && ++values > max_text_bytes / 4)) {
       return TooMuchText(max_text_bytes);
     }
-    parted.text += text;
-    if (is_image) parted.images.emplace_back(field, token);
+    split.text += text;
+    if (is_image) split.images.emplace_back(field, token);
     if (next == '"' && !in_value) {
       field = FindField(type, std::string(token.substr(1, token.size() - 2)));
     }
@@ -78,7 +79,7 @@ absl::StatusOr<PartedJson> TakeImagesOut(std::string_view json, const Type& type
     if (depth == 1 && (next == ':' || next == ',')) in_value = next == ':';
     if (depth == 1 && next == ',') field = nullptr;
   }
-  return parted;
+  return split;
 }
 
 absl::StatusOr<std::string> DecodeImage(const Field& field, std::string_view quoted) {
@@ -99,10 +100,10 @@ absl::StatusOr<std::string> DecodeImage(const Field& field, std::string_view quo
                                      field.json_name()));
 }
 
-// By way of the binary form, whose limits are checked before any message is built.
+// Converts to the binary form first, whose limits are checked before any message is built.
 absl::Status ParseText(const std::string& json, Message& request, size_t max_text_bytes) {
   namespace util = google::protobuf::util;
-  // Only under this prefix does the parser know times and field masks. It is never contacted.
+  // Only under this prefix does the parser know times and field masks. The host is never contacted.
   const std::string prefix = "type.googleapis.com";
   static const std::unique_ptr<util::TypeResolver> types(util::NewTypeResolverForDescriptorPool(
       prefix, google::protobuf::DescriptorPool::generated_pool()));
@@ -139,12 +140,12 @@ std::vector<std::pair<std::string, std::string>> Parameters(std::string_view que
 absl::Status ParseJson(std::string_view json, Message& request, size_t max_text_bytes) {
   if (json.starts_with(kByteOrderMark)) json.remove_prefix(kByteOrderMark.size());
   if (json.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const PartedJson parted,
+  ASSIGN_OR_RETURN(const SplitJson split,
                    TakeImagesOut(json, *request.GetDescriptor(), max_text_bytes));
-  RETURN_IF_ERROR(ParseText(parted.text, request, max_text_bytes));
+  RETURN_IF_ERROR(ParseText(split.text, request, max_text_bytes));
   const google::protobuf::Reflection& fields = *request.GetReflection();
-  for (const auto& [field, quoted] : parted.images) fields.ClearField(&request, field);
-  for (const auto& [field, quoted] : parted.images) {
+  for (const auto& [field, quoted] : split.images) fields.ClearField(&request, field);
+  for (const auto& [field, quoted] : split.images) {
     ASSIGN_OR_RETURN(std::string image, DecodeImage(*field, quoted));
     field->is_repeated() ? fields.AddString(&request, field, std::move(image))
                          : fields.SetString(&request, field, std::move(image));

@@ -2,14 +2,15 @@
 
 #include <new>
 
-#include "server/api/runtime.h"
+#include "server/api/call_errors.h"
 #include "server/api/wire.h"
 #include "server/http/client_socket.h"
 
 namespace lintel {
 namespace {
 
-// More than a door's frame, unless it is bare pixels.
+// A body this large is handled at a low priority. A door's frame is smaller, unless it is bare
+// pixels.
 constexpr size_t kLargeBodyBytes = size_t{2} << 20;
 
 }  // namespace

@@ -37,15 +37,16 @@ bool IsAddress(const std::string& host) {
          inet_pton(AF_INET6, host.substr(0, host.find('%')).c_str(), &unused) == 1;
 }
 
-// Any web site can point a name of its own at this port, and its pages then count as ours. It
-// cannot do that with an address. Only programs leave the header out.
+// Guards against DNS rebinding: any web site can point a name of its own at this port, and the
+// browser then lets its pages call us. It cannot do that with an IP address. Only programs leave
+// the header out.
 absl::Status CheckHost(const Exchange& exchange, std::span<const std::string> host_names) {
   const std::string_view header = exchange.Header("host");
   const std::string host = HostName(header);
-  const auto is_it = [&](const std::string& name) { return HostName(name) == host; };
+  const auto is_host = [&](const std::string& name) { return HostName(name) == host; };
   if (header.empty() || host == "localhost" || IsAddress(host) ||
       (!host.empty() &&
-       (std::ranges::any_of(host_names, is_it) || exchange.socket().IsCertifiedFor(host)))) {
+       (std::ranges::any_of(host_names, is_host) || exchange.socket().IsCertifiedFor(host)))) {
     return absl::OkStatus();
   }
   return PermissionDenied("HOST_FORBIDDEN",
@@ -53,7 +54,8 @@ absl::Status CheckHost(const Exchange& exchange, std::span<const std::string> ho
                           "name with --tls-name, or behind a proxy with --http-name.");
 }
 
-// A proxy may have taken the TLS off.
+// Refuses calls from other sites' pages. An https origin is accepted on a plaintext connection,
+// since a proxy may have taken the TLS off.
 absl::Status CheckOrigin(const Exchange& exchange) {
   const std::string origin(exchange.Header("origin"));
   const std::string host(exchange.Header("host"));
@@ -75,7 +77,7 @@ const Rpc* FindRpc(std::string_view path) {
   return nullptr;
 }
 
-// With a card or an id, the face must be that person's.
+// /match is Verify if its query has a card or an id, and Identify otherwise.
 const Rpc* RpcForMatch(std::string_view query) {
   const auto claims = [&](int field) {
     return QueryNames(query, *v1::VerifyRequest::descriptor()->FindFieldByNumber(field));

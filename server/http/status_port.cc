@@ -18,7 +18,7 @@ namespace {
 constexpr int kMaxProbeHeaderBytes = 16 << 10;
 // libevent goes on reading from a client that does not take its answers.
 constexpr size_t kMaxUnreadBytes = size_t{64} << 10;
-constexpr timeval kTendInterval{.tv_usec = 100'000};
+constexpr timeval kTrackingInterval{.tv_usec = 100'000};
 
 }  // namespace
 
@@ -46,23 +46,27 @@ StatusPort::StatusPort(std::vector<Descriptor> listeners, const Connections::Lim
     listeners_.push_back(evconnlistener_new(events_, nullptr, nullptr,
                                             LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC,
                                             /*backlog=*/0, socket.Release()));
-    // Until the next Tend. Without descriptors it would otherwise spin.
+    // After an accept error, listening pauses until the next TrackConnections, so that a shortage
+    // of descriptors does not make the loop spin.
     evconnlistener_set_error_cb(
         listeners_.back(), [](evconnlistener* failed, void*) { evconnlistener_disable(failed); });
     evhttp_bind_listener(http_, listeners_.back());
   }
-  tend_ = event_new(
+  tracking_event_ = event_new(
       events_, -1, EV_PERSIST,
-      [](evutil_socket_t, short, void* self) { static_cast<StatusPort*>(self)->Tend(); }, this);
-  event_add(tend_, &kTendInterval);
+      [](evutil_socket_t, short, void* self) {
+        static_cast<StatusPort*>(self)->TrackConnections();
+      },
+      this);
+  event_add(tracking_event_, &kTrackingInterval);
   thread_ = std::thread(event_base_dispatch, events_);
 }
 
 StatusPort::~StatusPort() {
   event_base_loopexit(events_, nullptr);
   thread_.join();
-  if (newcomer_ != nullptr) bufferevent_decref(newcomer_);
-  event_free(tend_);
+  if (just_accepted_ != nullptr) bufferevent_decref(just_accepted_);
+  event_free(tracking_event_);
   evhttp_free(http_);
   event_base_free(events_);
   SSL_CTX_free(tls_);
@@ -78,25 +82,26 @@ void StatusPort::RequireTls() {
   SSL_CTX_set_cert_cb(tls_, load, &*certificate_);
 }
 
-// libevent sets the socket only after this returns. So accepting pauses until Tend has seen it.
+// libevent sets the socket only after this returns. So accepting pauses until TrackConnections has
+// seen it.
 bufferevent* StatusPort::OnAccept() {
-  newcomer_ = tls_ == nullptr ? bufferevent_socket_new(events_, -1, BEV_OPT_CLOSE_ON_FREE)
-                              : bufferevent_openssl_socket_new(events_, -1, SSL_new(tls_),
-                                                               BUFFEREVENT_SSL_ACCEPTING,
-                                                               BEV_OPT_CLOSE_ON_FREE);
-  bufferevent_setwatermark(newcomer_, EV_READ, 0, kMaxUnreadBytes);
-  bufferevent_incref(newcomer_);
+  just_accepted_ = tls_ == nullptr ? bufferevent_socket_new(events_, -1, BEV_OPT_CLOSE_ON_FREE)
+                                   : bufferevent_openssl_socket_new(events_, -1, SSL_new(tls_),
+                                                                    BUFFEREVENT_SSL_ACCEPTING,
+                                                                    BEV_OPT_CLOSE_ON_FREE);
+  bufferevent_setwatermark(just_accepted_, EV_READ, 0, kMaxUnreadBytes);
+  bufferevent_incref(just_accepted_);
   for (evconnlistener* listener : listeners_) evconnlistener_disable(listener);
-  // As a timeout, each call would put the timer off by one more interval.
-  event_active(tend_, EV_READ, 0);
-  return newcomer_;
+  // Activated as EV_READ, since EV_TIMEOUT would put the timer off by one more interval each time.
+  event_active(tracking_event_, EV_READ, 0);
+  return just_accepted_;
 }
 
-void StatusPort::Tend() {
-  if (newcomer_ != nullptr) {
-    const int socket = bufferevent_getfd(newcomer_);
+void StatusPort::TrackConnections() {
+  if (just_accepted_ != nullptr) {
+    const int socket = bufferevent_getfd(just_accepted_);
     if (!connections_.Add(socket)) shutdown(socket, SHUT_RDWR);
-    bufferevent_decref(std::exchange(newcomer_, nullptr));
+    bufferevent_decref(std::exchange(just_accepted_, nullptr));
   }
   connections_.Sweep();
   for (evconnlistener* listener : listeners_) evconnlistener_enable(listener);

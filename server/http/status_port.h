@@ -39,7 +39,7 @@ class StatusPort {
  private:
   void RequireTls();
   bufferevent* OnAccept();
-  void Tend();
+  void TrackConnections();
   void Answer(evhttp_request* request);
 
   const Pages pages_;
@@ -49,8 +49,8 @@ class StatusPort {
   event_base* events_ = nullptr;
   evhttp* http_ = nullptr;
   std::vector<evconnlistener*> listeners_;
-  event* tend_ = nullptr;
-  bufferevent* newcomer_ = nullptr;  // Accepted, and not yet among `connections_`.
+  event* tracking_event_ = nullptr;
+  bufferevent* just_accepted_ = nullptr;  // Accepted, and not yet among `connections_`.
   std::thread thread_;
 };
 

@@ -20,7 +20,7 @@ std::shared_ptr<SSL_CTX> HttpTls::Load() const {
   }
   if (client_ca_.empty()) return context;
   SSL_CTX_set_verify(tls, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
-  // By these names a browser picks its certificate.
+  // A browser picks its client certificate by these CA names.
   SSL_CTX_set_client_CA_list(tls, SSL_load_client_CA_file(client_ca_.c_str()));
   return SSL_CTX_load_verify_file(tls, client_ca_.c_str()) == 1 ? context : nullptr;
 }

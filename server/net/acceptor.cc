@@ -24,7 +24,8 @@ Acceptor::Acceptor(std::vector<Descriptor> listeners, Connections& connections,
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 absl::Status Acceptor::CheckAccepting() const {
-  if (Connections::Clock::now() - last_able_.load() < kLongestShortage) return absl::OkStatus();
+  if (Connections::Clock::now() - last_able_to_accept_.load() < kLongestShortage)
+    return absl::OkStatus();
   return Unavailable("CANNOT_ACCEPT",
                      fmt::format("The server cannot accept connections: it is short of file "
                                  "descriptors or of memory. Its limit is {} descriptors. Raise "
@@ -50,7 +51,7 @@ void Acceptor::Run(const std::stop_token& stop) {
     }
     const auto accept = [this](const pollfd& wait) { return wait.revents == 0 || Accept(wait.fd); };
     if (HasDescriptors() && std::ranges::all_of(waits, accept)) {
-      last_able_ = now;
+      last_able_to_accept_ = now;
     } else {
       connections_.DropOneAnonymous();
       std::this_thread::sleep_for(kShortagePause);

@@ -9,7 +9,8 @@
 
 namespace lintel {
 
-// Accepts a port's connections on a thread of its own, and outlasts any shortage of descriptors.
+// Accepts a port's connections on a thread of its own, and recovers from any shortage of
+// descriptors.
 class Acceptor {
  public:
   // `serve` is given each connection, non-blocking, once `connections` knows of it.
@@ -30,7 +31,7 @@ class Acceptor {
   const std::vector<Descriptor> listeners_;
   Connections& connections_;
   const std::function<void(Descriptor)> serve_;
-  std::atomic<Connections::Clock::time_point> last_able_ = Connections::Clock::now();
+  std::atomic<Connections::Clock::time_point> last_able_to_accept_ = Connections::Clock::now();
   std::jthread thread_;
 };
 

@@ -45,7 +45,8 @@ bool Connections::Add(int socket) {
                  .last_call = Clock::now()});
   const std::scoped_lock lock(mutex_);
   ForgetEnded();
-  // A call knows only its peer, and one peer's port can reach two addresses of this machine.
+  // Calls find their connection by its peer, so a second connection from the same host and port is
+  // refused. That can happen if it is to another address of this machine.
   if (peer.port == 0 || anonymous_.contains(peer) || with_token_.contains(peer)) return false;
   // With no events asked for, epoll reports only errors and sockets that are shut both ways.
   epoll_event watch{.data = {.ptr = added.get()}};

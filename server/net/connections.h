@@ -14,8 +14,9 @@ namespace lintel {
 // Bounds the connections of one port, whatever protocol it speaks. Thread-safe.
 //
 // A connection is anonymous until one of its calls has shown a valid token. Anonymous connections
-// are dropped when they idle, and to make room, so a newcomer is never turned away and no crowd can
-// displace a door. Room is taken from whoever holds most of it, oldest first.
+// are dropped when they idle, and to make room, so a new connection is never turned away and a
+// flood of them cannot displace a door. The host or token with the most connections loses its least
+// recently used.
 //
 // The library that serves a connection closes its descriptor without notice. So this class holds a
 // second one, through which it can safely watch and end the connection.
@@ -31,14 +32,15 @@ class Connections {
     size_t with_token = 0;  // Fewer than `total`, which leaves room for newcomers.
     size_t anonymous = 1024;
     size_t anonymous_calls = 1024;  // Open at once, on all anonymous connections.
-    // Received by all of them, each since it last began a call. A library may buffer a header
-    // whole.
+    // The bytes that all anonymous connections may have received, each since it last began a call.
+    // A library may buffer a header whole.
     uint64_t anonymous_bytes = uint64_t{64} << 20;
-    // Since an anonymous connection came or last began a call. Pings and open streams do not count.
+    // An anonymous connection is dropped this long after it came or last began a call. Pings and
+    // open streams do not count.
     Clock::duration idle = std::chrono::seconds(30);
   };
 
-  // Lives as long as one call does.
+  // Registers one call on its connection, for as long as this object lives.
   class Call {
    public:
     Call(Connections& connections, const Peer& peer);
@@ -46,9 +48,10 @@ class Connections {
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
 
-    // The token has passed. Only a hash of it is kept.
+    // The call's token is valid, so the connection is no longer anonymous. Only a hash of the token
+    // is kept.
     void ShowToken(std::string_view token);
-    // By the whole connection, as the kernel counts them. 0 once it has been dropped.
+    // What the whole connection has received, by the kernel's count. 0 once it has been dropped.
     uint64_t BytesReceived() const;
     const Peer& peer() const { return peer_; }
 
@@ -60,10 +63,10 @@ class Connections {
 
   explicit Connections(const Limits& limits);
 
-  // Takes note of an accepted socket, which stays the caller's. If it cannot, close the socket.
+  // Registers an accepted socket, which stays the caller's. On false, the caller must close it.
   [[nodiscard]] bool Add(int socket);
-  // Forgets the connections that have ended, and drops the idle and the flooding. Call it several
-  // times a second.
+  // Forgets the connections that have ended, and drops anonymous ones that are idle or have sent
+  // too much. Call it several times a second.
   void Sweep(Clock::time_point now = Clock::now());
   // For when descriptors run short.
   void DropOneAnonymous();

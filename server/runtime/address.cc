@@ -5,17 +5,11 @@
 #include <fmt/core.h>
 
 namespace lintel {
-namespace {
-
-// As gRPC's clients may write an address.
-constexpr std::string_view kGrpcScheme = "dns:///";
-
-}  // namespace
 
 absl::StatusOr<Address> Address::Parse(std::string_view flag, const std::string& text) {
   const size_t colon = text.rfind(':');
   uint32_t port = 0;
-  if (colon == std::string::npos || colon == 0 ||
+  if (colon == std::string::npos || colon == 0 || text.find('/') != std::string::npos ||
       !absl::SimpleAtoi(text.substr(colon + 1), &port) || port == 0 || port > 65535) {
     return InvalidArgument("INVALID_FLAG",
                            fmt::format("{} is \"{}\". Give a host and a port, such as "
@@ -23,7 +17,6 @@ absl::StatusOr<Address> Address::Parse(std::string_view flag, const std::string&
                                        flag, text));
   }
   std::string_view host = std::string_view(text).substr(0, colon);
-  if (host.starts_with(kGrpcScheme)) host.remove_prefix(kGrpcScheme.size());
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   return Address{std::string(flag), text, std::string(host), static_cast<uint16_t>(port)};
 }

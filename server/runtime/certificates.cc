@@ -30,7 +30,7 @@ using PrivateKey = Owned<EVP_PKEY, EVP_PKEY_free>;
 constexpr const char* kAuthorityName = "Lintel CA";
 constexpr std::chrono::days kServerLife(90);
 constexpr std::chrono::days kRenewalWindow(30);
-// Terminals' clocks run behind.
+// A certificate starts this early, since a terminal's clock may be behind.
 constexpr std::chrono::days kBackdating(1);
 
 absl::Status Unusable(const std::filesystem::path& file, std::string_view expected) {
@@ -195,7 +195,7 @@ absl::Status OwnAuthority::EnsureAuthority() const {
   const CertificateFiles files = authority_files();
   if (std::error_code error; std::filesystem::exists(files.certificate, error)) {
     ASSIGN_OR_RETURN(const Certificate held, ReadCertificate(files.certificate));
-    // Without its key it stays as it is, and the next renewal reports that.
+    // Without its key the authority cannot be reissued. The next renewal reports that.
     if (Validity::Of(*held) == kAnyDate || !IsOurs(*held) || !CheckCertificateFiles(files).ok()) {
       return absl::OkStatus();
     }

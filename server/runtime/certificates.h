@@ -51,7 +51,7 @@ absl::Status CopyCertificate(const std::filesystem::path& original,
 // Fails unless both files can be read and belong together.
 absl::Status CheckCertificateFiles(const CertificateFiles& files);
 
-// What a port's TLS files hold now. It compares them to notice a renewal.
+// What a port's TLS files hold now. The port compares them to notice a renewal.
 struct Pems {
   std::string certificate, key, client_ca;
   bool operator==(const Pems&) const = default;

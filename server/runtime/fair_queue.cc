@@ -6,7 +6,8 @@
 namespace lintel {
 namespace {
 
-// Cameras that stream all day can fill every worker, and enrolment must still get through.
+// How much urgent work may start ahead of a waiting normal job. Cameras that stream all day can
+// fill every worker, and enrolment must still get through.
 constexpr FairQueue::Span kMaxOvertaking = 15 * FairQueue::kBriefJob;
 constexpr std::chrono::minutes kForgetIdleOwners(1);
 
@@ -26,7 +27,8 @@ bool FairQueue::HasFreePlace(Priority priority) const {
   return waiting_[priority] < limits_.waiting_jobs + idle;
 }
 
-std::optional<FairQueue::AccountId> FairQueue::Greediest(AccountId newcomer, TimePoint now) const {
+std::optional<FairQueue::AccountId> FairQueue::OwnerToDisplace(AccountId newcomer,
+                                                               TimePoint now) const {
   // No job counts as less than brief, or a flood of tiny ones would keep its places.
   const auto work = [&](const Account& account, size_t more) {
     return std::max(kBriefJob, account.JobTime(now)) *
@@ -47,7 +49,7 @@ std::optional<FairQueue::AccountId> FairQueue::Greediest(AccountId newcomer, Tim
 
 bool FairQueue::HasRoom(Priority priority, RecordNumber owner, TimePoint now) const {
   return bytes_[priority].Fits(owner, 1) &&
-         (HasFreePlace(priority) || Greediest({priority, owner}, now));
+         (HasFreePlace(priority) || OwnerToDisplace({priority, owner}, now));
 }
 
 FairQueue::Admission FairQueue::Add(Job job, TimePoint now) {
@@ -55,7 +57,7 @@ FairQueue::Admission FairQueue::Add(Job job, TimePoint now) {
   const AccountId id(priority, job.owner);
   std::optional<AccountId> loser;
   if (!job.continuation && !HasFreePlace(priority)) {
-    loser = Greediest(id, now);
+    loser = OwnerToDisplace(id, now);
     if (!loser) return {};
   }
   if (!bytes_[priority].Take(job.owner, job.bytes, job.continuation)) return {};
@@ -87,8 +89,8 @@ bool FairQueue::OnlySpareIsLeft(TimePoint now) const {
   return spare_wanted && taken > 0 && taken + 1 >= limits_.threads;
 }
 
-bool FairQueue::MayTakeStandIn(const Account& account, TimePoint now) const {
-  if (!account.running.empty() || running_ >= limits_.threads + limits_.stand_ins) return false;
+bool FairQueue::MayTakeExtraThread(const Account& account, TimePoint now) const {
+  if (!account.running.empty() || running_ >= limits_.threads + limits_.extra_threads) return false;
   const Span worth_waiting_for = std::max(kBriefJob, 3 * account.mean_job);
   size_t soon_done = 0;
   for (const auto& [id, other] : accounts_) {
@@ -98,7 +100,8 @@ bool FairQueue::MayTakeStandIn(const Account& account, TimePoint now) const {
 }
 
 FairQueue::Account* FairQueue::NextOf(Priority priority, TimePoint now) {
-  // Of those who have no debt, owners of brief jobs go first.
+  // The least charged owner goes first. Among owners who are not ahead of the virtual clock, those
+  // with brief jobs do.
   const auto rank = [&](const Account& account) {
     return std::tuple(std::max(account.charged, virtual_time_[priority]),
                       account.mean_job >= kBriefJob, account.charged, account.last_seen);
@@ -107,7 +110,7 @@ FairQueue::Account* FairQueue::NextOf(Priority priority, TimePoint now) {
   const auto may_start = [&](const Account& account) {
     if (account.running.size() >= limits_.threads_per_owner) return false;
     if (only_spare && (priority == kNormal || account.JobTime(now) > kHogJob)) return false;
-    return running_ < limits_.threads || (priority == kUrgent && MayTakeStandIn(account, now));
+    return running_ < limits_.threads || (priority == kUrgent && MayTakeExtraThread(account, now));
   };
   Account* next = nullptr;
   for (auto& [id, account] : accounts_) {

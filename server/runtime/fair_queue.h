@@ -16,11 +16,13 @@ namespace lintel {
 // Decides which job of a pool runs next, and which is refused. It has no threads and no clock, and
 // is for one thread at a time.
 //
-// - Urgent jobs go first, but for one turn in 16. Each priority has its own room.
+// - Urgent jobs go first, but normal ones get at least one turn in 16. Each priority has its own
+//   limits.
 // - Within a priority, owners get equal time, by start-time fair queuing: each is charged what its
 //   jobs took, and the one that has been charged least goes next. Idling earns no credit.
-// - When the room is full, the owner with the most work in it loses its newest job.
-// - A job is never interrupted, so see `keep_spare` and `stand_ins` for how a brief one gets past
+// - When the queue is full, the owner with the most work in it loses its newest job.
+// - A job is never interrupted, so see `keep_spare` and `extra_threads` for how a brief one gets
+// past
 //   long ones.
 class FairQueue {
  public:
@@ -39,12 +41,13 @@ class FairQueue {
     // For each priority: how many jobs may wait, and the ByteBudget of waiting and running ones.
     size_t waiting_jobs = 0;
     size_t bytes = size_t{1} << 40;
-    // For this long after an urgent job that is no hog's, normal jobs and hogs leave one thread
-    // free, unless it is the only one.
+    // For this long after an urgent job of an owner that is not a hog, normal jobs and hogs leave
+    // one thread free, unless it is the only one.
     Span keep_spare{0};
-    // Further threads. An urgent job whose owner has none running takes one, rather than wait for
-    // jobs that are not brief and take over three times as long. The kernel then shares the cores.
-    size_t stand_ins = 0;
+    // Threads beyond `threads`. An urgent job whose owner has none running takes one, rather than
+    // wait for jobs that are not brief and take over three times as long as its own. The kernel
+    // then shares the cores.
+    size_t extra_threads = 0;
     size_t threads_per_owner = SIZE_MAX;
   };
 
@@ -63,7 +66,7 @@ class FairQueue {
   struct Turn {
     Job job;
     TimePoint start;
-    Span charged;  // In advance.
+    Span charged;  // The estimate that was charged at the start. Finish corrects it.
   };
 
   struct Admission {
@@ -77,7 +80,7 @@ class FairQueue {
   bool HasRoom(Priority priority, RecordNumber owner, TimePoint now) const;
   size_t Waiting(Priority priority) const { return waiting_[priority]; }
 
-  // Nothing if no job may start now. Time alone can change that.
+  // nullopt if no job may start now. That can change with time alone, so ask again later.
   std::optional<Turn> Start(TimePoint now);
   void Finish(const Turn& turn, TimePoint now);
 
@@ -96,10 +99,10 @@ class FairQueue {
 
   bool HasFreePlace(Priority priority) const;
   // The owner that must give up a place to `newcomer`, if any has more work here.
-  std::optional<AccountId> Greediest(AccountId newcomer, TimePoint now) const;
-  // Whether normal jobs and hogs have all the threads that they may have.
+  std::optional<AccountId> OwnerToDisplace(AccountId newcomer, TimePoint now) const;
+  // Whether the only thread that normal jobs and hogs have not taken is the one kept spare.
   bool OnlySpareIsLeft(TimePoint now) const;
-  bool MayTakeStandIn(const Account& account, TimePoint now) const;
+  bool MayTakeExtraThread(const Account& account, TimePoint now) const;
   // Null if none of that priority may start.
   Account* NextOf(Priority priority, TimePoint now);
 

@@ -16,7 +16,7 @@
 
 namespace lintel {
 
-// What /metrics shows. No label takes its value from a request, but for the id of a gallery that
+// What /metrics shows. No label takes its value from a request, except the id of a gallery that
 // exists. Thread-safe.
 class Metrics final : public prometheus::Collectable {
  public:

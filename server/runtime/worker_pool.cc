@@ -10,7 +10,8 @@ namespace {
 
 // How often an idle thread asks again about jobs that the queue holds back.
 constexpr std::chrono::milliseconds kHeldJobsInterval(10);
-// Each thread's heap keeps what large uploads have left free, hundreds of megabytes in all.
+// After a job this large, free memory goes back to the system. Each thread's heap would keep it,
+// hundreds of megabytes in all.
 constexpr size_t kTrimAfterBytes = size_t{16} << 20;
 
 FairQueue::TimePoint SteadyNow() { return std::chrono::steady_clock::now(); }
@@ -19,7 +20,7 @@ FairQueue::TimePoint SteadyNow() { return std::chrono::steady_clock::now(); }
 
 WorkerPool::WorkerPool(Limits limits, int niceness)
     : thread_count_(limits.threads), queue_(limits) {
-  for (size_t i = 0; i < limits.threads + limits.stand_ins; ++i) {
+  for (size_t i = 0; i < limits.threads + limits.extra_threads; ++i) {
     threads_.emplace_back([this, niceness] {
       std::ignore = nice(niceness);  // On Linux, of this thread alone.
       Work();
@@ -59,7 +60,7 @@ void WorkerPool::Work() {
     const bool more = queue_.Waiting(FairQueue::kUrgent) + queue_.Waiting(FairQueue::kNormal) > 0;
     if (turn) {
       lock.unlock();
-      if (more) wake_.notify_one();  // This thread may have been the one that watched them.
+      if (more) wake_.notify_one();  // Another thread must now poll for the waiting jobs.
       turn->job.run();
       // Frees the image outside the lock.
       turn->job.run = nullptr;
@@ -68,7 +69,7 @@ void WorkerPool::Work() {
       lock.lock();
       queue_.Finish(*turn, SteadyNow());
     } else if (stopping_) {
-      return;  // Jobs that are held back fall to the threads that are running others.
+      return;  // Jobs that the queue holds back will be run by the threads that are still busy.
     } else if (more) {
       wake_.wait_for(lock, kHeldJobsInterval);
     } else {

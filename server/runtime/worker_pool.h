@@ -25,7 +25,7 @@ class WorkerPool {
   [[nodiscard]] bool Submit(Job job);
   bool HasRoom(Priority priority, RecordNumber owner) const;
   size_t Waiting(Priority priority) const;
-  // Without the stand-ins.
+  // Not counting Limits::extra_threads.
   size_t threads() const { return thread_count_; }
 
  private:

@@ -23,9 +23,10 @@ class SimulatedPool {
   using Span = FairQueue::Span;
 
   explicit SimulatedPool(size_t threads, size_t waiting_jobs = 64)
-      : queue(
-            {.threads = threads, .waiting_jobs = waiting_jobs, .keep_spare = 10s, .stand_ins = 2}) {
-  }
+      : queue({.threads = threads,
+               .waiting_jobs = waiting_jobs,
+               .keep_spare = 10s,
+               .extra_threads = 2}) {}
 
   // From now on the owner keeps this many jobs in the pool.
   void Flood(char owner, Span takes, int jobs, FairQueue::Priority priority = FairQueue::kUrgent) {
@@ -119,7 +120,7 @@ TEST(FairQueue, ADoorNeverWaitsForLongJobs) {
       pool.Flood(static_cast<char>('a' + i), (800 + random() % 800) * 1ms, 8,
                  random() % 3 == 0 ? FairQueue::kNormal : FairQueue::kUrgent);
     }
-    // Until they are known, more than two can fill the stand-ins too.
+    // Until they are known, more than two can fill the extra threads too.
     pool.Pass(greedy > 2 ? 15'000ms : 400ms);
     for (int call = 0; call < 10; ++call) {
       ASSERT_EQ(pool.Call('D', 16ms), 0ms) << "trial " << trial << ", call " << call;

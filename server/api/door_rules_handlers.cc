@@ -1,13 +1,11 @@
-#include "server/api/door_rules.h"
-
-#include <algorithm>
+#include <map>
 
 #include "core/access/door_hours.h"
 #include "core/access/doors.h"
 #include "server/api/convert.h"
 #include "server/api/handlers.h"
 
-namespace lintel {
+namespace lintel::rpc {
 namespace {
 
 v1::Door DoorToProto(const Token& door, const ClockReading& clock) {
@@ -39,50 +37,6 @@ void CopyRules(const std::set<std::string>& fields, const DoorRules& from, DoorR
 }
 
 }  // namespace
-
-DoorRules FromProto(const v1::DoorRules& given) {
-  DoorRules rules{.closed_dates = {given.closed_dates().begin(), given.closed_dates().end()},
-                  .time_zone = given.time_zone(),
-                  .lockdown = given.lockdown(),
-                  .reveal_cards = given.reveal_cards(),
-                  .hold_refused_minutes = given.hold_refused_minutes()};
-  std::ranges::sort(rules.closed_dates);
-  for (const v1::LabelSet& set : given.allow()) rules.allow.push_back(FromProto(set.labels()));
-  for (const v1::WeeklyHours& hours : given.hours()) {
-    rules.hours.push_back(
-        {{hours.days().begin(), hours.days().end()}, hours.start_minute(), hours.end_minute()});
-  }
-  if (given.min_face_height() != 0) rules.min_face_height = given.min_face_height();
-  if (const v1::Zone& zone = given.zone(); given.has_zone()) {
-    rules.zone = {zone.left(), zone.top(), zone.right(), zone.bottom()};
-  }
-  return rules;
-}
-
-v1::DoorRules ToProto(const DoorRules& rules) {
-  v1::DoorRules out;
-  for (const Labels& labels : rules.allow) ToProto(labels, *out.add_allow()->mutable_labels());
-  for (const WeeklyHours& hours : rules.hours) {
-    v1::WeeklyHours& added = *out.add_hours();
-    added.mutable_days()->Add(hours.days.begin(), hours.days.end());
-    added.set_start_minute(hours.start_minute);
-    added.set_end_minute(hours.end_minute);
-  }
-  out.mutable_closed_dates()->Add(rules.closed_dates.begin(), rules.closed_dates.end());
-  out.set_time_zone(rules.time_zone);
-  out.set_lockdown(rules.lockdown);
-  out.set_min_face_height(rules.min_face_height);
-  v1::Zone& zone = *out.mutable_zone();
-  zone.set_left(rules.zone.left);
-  zone.set_top(rules.zone.top);
-  zone.set_right(rules.zone.right);
-  zone.set_bottom(rules.zone.bottom);
-  out.set_reveal_cards(rules.reveal_cards);
-  out.set_hold_refused_minutes(rules.hold_refused_minutes);
-  return out;
-}
-
-namespace rpc {
 
 Result<v1::ListDoorsResponse> ListDoors(RequestCall& call, const v1::ListDoorsRequest& request) {
   const Token& caller = *call.token();
@@ -131,5 +85,4 @@ Result<v1::UpdateDoorsResponse> UpdateDoors(RequestCall& call,
   return response;
 }
 
-}  // namespace rpc
-}  // namespace lintel
+}  // namespace lintel::rpc
