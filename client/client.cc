@@ -24,6 +24,7 @@ std::string NewRequestId() {
                       absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16));
 }
 
+// Makes a unary call, with one deadline and one request_id for all its attempts.
 template <typename Stub, typename Request, typename Response>
 absl::StatusOr<Response> Unary(const Connection& connection, Stub& stub,
                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
@@ -39,18 +40,21 @@ absl::StatusOr<Response> Unary(const Connection& connection, Stub& stub,
         grpc::ClientContext context;
         connection.Authorize(context);
         context.set_deadline(deadline);
-        return connection.Explain((stub.*method)(&context, request, &response), context);
+        return connection.ToStatus((stub.*method)(&context, request, &response), context);
       },
       /*repeatable=*/!std::is_same_v<Request, v1::CreateTokenRequest>);
   if (!status.ok()) return status;
   return response;
 }
 
+// Passes each message of a server stream to `receive`. `open` starts the call, and is called again
+// for a retry, which happens only before the first message.
 template <typename Response, typename Open>
 absl::Status ReadStream(const Connection& connection, Open open,
                         const Client::Receiver<Response>& receive,
                         const std::stop_token& stop = {}) {
-  constexpr bool kMayFallSilent = std::is_same_v<Response, v1::WatchAuditEventsResponse>;
+  // A watch may wait any time for an event, so only its first message has a timeout.
+  constexpr bool kMayIdle = std::is_same_v<Response, v1::WatchAuditEventsResponse>;
   bool nothing_received = true;
   const auto attempt = [&] {
     grpc::ClientContext context;
@@ -63,21 +67,21 @@ absl::Status ReadStream(const Connection& connection, Open open,
       if (!reader) reader = open(&context);  // Blocks until there is a connection.
       more = reader->Read(&message);
     };
-    absl::Status ours;
-    while (more && ours.ok()) {
-      if (kMayFallSilent && !nothing_received) {
+    absl::Status status;
+    while (more && status.ok()) {
+      if (kMayIdle && !nothing_received) {
         read();
-      } else if (!connection.InTime(context, read)) {
-        ours = connection.TimedOut();
+      } else if (!connection.RunWithTimeout(context, read)) {
+        status = connection.TimeoutError();
       }
-      if (more && ours.ok()) {
+      if (more && status.ok()) {
         nothing_received = false;
-        ours = receive(message);
+        status = receive(message);
       }
     }
-    if (!ours.ok()) context.TryCancel();
-    ours.Update(connection.Explain(reader->Finish(), context));
-    return ours;
+    if (!status.ok()) context.TryCancel();
+    status.Update(connection.ToStatus(reader->Finish(), context));
+    return status;
   };
   return connection.Retry(attempt, nothing_received);
 }
@@ -96,7 +100,7 @@ class FrameStream::Call {
   absl::StatusOr<v1::IdentifyStreamResponse> Send(const v1::IdentifyStreamRequest& frame) {
     v1::IdentifyStreamResponse reply;
     bool answered = false;
-    Step([&] {
+    RunStep([&] {
       if (!stream_) stream_ = connection_->faces().IdentifyStream(&context_);
       answered = stream_->Write(frame) && stream_->Read(&reply);
       if (!answered) Finish();
@@ -108,32 +112,34 @@ class FrameStream::Call {
   }
 
   absl::StatusOr<std::optional<v1::IdentifyStreamResponse>> Close() {
-    Step([&] {
+    RunStep([&] {
       outcome_ = absl::OkStatus();
       if (!stream_) return;
       stream_->WritesDone();
       Finish();
     });
     if (!outcome_->ok()) return *outcome_;
-    return std::exchange(parting_reply_, std::nullopt);
+    return std::exchange(final_reply_, std::nullopt);
   }
 
  private:
-  void Step(absl::FunctionRef<void()> step) {
-    if (!outcome_ && !connection_->InTime(context_, step)) outcome_ = connection_->TimedOut();
+  // Does nothing once the stream is over.
+  void RunStep(absl::FunctionRef<void()> step) {
+    if (!outcome_ && !connection_->RunWithTimeout(context_, step))
+      outcome_ = connection_->TimeoutError();
   }
 
   void Finish() {
-    for (v1::IdentifyStreamResponse reply; stream_->Read(&reply);) parting_reply_ = reply;
-    outcome_ = connection_->Explain(stream_->Finish(), context_);
+    for (v1::IdentifyStreamResponse reply; stream_->Read(&reply);) final_reply_ = reply;
+    outcome_ = connection_->ToStatus(stream_->Finish(), context_);
   }
 
   std::shared_ptr<const Connection> connection_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::IdentifyStreamRequest, v1::IdentifyStreamResponse>>
       stream_;
-  std::optional<v1::IdentifyStreamResponse> parting_reply_;
-  std::optional<absl::Status> outcome_;  // Set once the stream is over.
+  std::optional<v1::IdentifyStreamResponse> final_reply_;  // Sent as the stream closed.
+  std::optional<absl::Status> outcome_;                    // Set once the stream is over.
 };
 
 FrameStream::FrameStream(std::shared_ptr<const Connection> connection)

@@ -44,7 +44,7 @@ class PinVerifier final : public grpc::experimental::ExternalCertificateVerifier
   void Cancel(grpc::experimental::TlsCustomVerificationCheckRequest* /*request*/) override {}
 
  private:
-  // Without line breaks, which differ between writers.
+  // Without whitespace, since programs wrap PEM lines differently.
   static std::string FirstCertificate(std::string_view pem) {
     pem = pem.substr(0, pem.find("-----END CERTIFICATE"));
     std::string text(pem.substr(std::min(pem.find("-----BEGIN CERTIFICATE"), pem.size())));
@@ -55,7 +55,7 @@ class PinVerifier final : public grpc::experimental::ExternalCertificateVerifier
   const std::string pinned_;
 };
 
-// The pinned certificate stands in `pems` where a CA would.
+// `pems.pem_root_certs` holds the pinned certificate.
 std::shared_ptr<grpc::ChannelCredentials> PinnedCredentials(
     const grpc::SslCredentialsOptions& pems) {
   std::vector<grpc::experimental::IdentityKeyCertPair> identity;
@@ -93,7 +93,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> TlsCredentials(const O
   return pinned ? PinnedCredentials(tls) : grpc::SslCredentials(tls);
 }
 
-// gRPC says why a connection failed only in words.
+// A remedy for a failed connection. gRPC gives the cause only in the text of its error.
 std::string ConnectionAdvice(Transport transport, const std::string& detail) {
   if (absl::StrContains(detail, "Connection refused")) {
     return "No server listens there. Start it, or check the address.";
@@ -132,12 +132,12 @@ absl::StatusOr<std::shared_ptr<const Connection>> Connection::Open(const Options
   arguments.SetMaxReceiveMessageSize(kMaxReplyBytes);
   // Otherwise $http_proxy would carry a plaintext token off this machine.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // A new Client must not inherit another's dead connection.
+  // By default channels share connections, and a new Client would inherit another's backoff.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // By default a door would wait up to two minutes to notice that its server is back.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  // Ends a quiet watch on a dead link.
+  // Keepalive pings detect a dead link while a stream is idle.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   return std::make_shared<const Connection>(
@@ -156,15 +156,15 @@ void Connection::Authorize(grpc::ClientContext& context) const {
   context.AddMetadata("authorization", "Bearer " + options_.token);
 }
 
-absl::Status Connection::Explain(const grpc::Status& status,
-                                 const grpc::ClientContext& context) const {
+absl::Status Connection::ToStatus(const grpc::Status& status,
+                                  const grpc::ClientContext& context) const {
   if (status.ok()) return absl::OkStatus();
   absl::Status plain(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
   const auto& trailers = context.GetServerTrailingMetadata();
   if (const auto reason = trailers.find("lintel-reason"); reason != trailers.end()) {
     return WithReason(plain, {reason->second.begin(), reason->second.end()});
   }
-  if (absl::IsDeadlineExceeded(plain)) return TimedOut();
+  if (absl::IsDeadlineExceeded(plain)) return TimeoutError();
   if (!absl::IsUnavailable(plain)) return plain;
   return WithReason(
       absl::UnavailableError(absl::StrCat("Cannot reach ", options_.address, ". ",
@@ -173,7 +173,7 @@ absl::Status Connection::Explain(const grpc::Status& status,
       "SERVER_UNREACHABLE");
 }
 
-absl::Status Connection::TimedOut() const {
+absl::Status Connection::TimeoutError() const {
   return WithReason(
       absl::DeadlineExceededError(absl::StrCat(
           options_.address, " did not answer within ", absl::FormatDuration(options_.timeout),
@@ -187,14 +187,15 @@ absl::Status Connection::Retry(absl::FunctionRef<absl::Status()> attempt,
   for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     absl::Status status = attempt();
     if (!absl::IsUnavailable(status) || !repeatable) return status;
-    // Jitter, so that doors which were turned away together do not return together.
+    // Jitter, so that doors which failed together do not all retry at the same moment.
     const absl::Duration wait = pause * absl::Uniform(absl::BitGen(), 0.5, 1.0);
     if (absl::Now() + wait >= give_up) return status;
     absl::SleepFor(wait);
   }
 }
 
-bool Connection::InTime(grpc::ClientContext& context, absl::FunctionRef<void()> step) const {
+bool Connection::RunWithTimeout(grpc::ClientContext& context,
+                                absl::FunctionRef<void()> step) const {
   // The future's destructor waits for the step, which a cancellation ends.
   const std::future<void> done = std::async(std::launch::async, step);
   if (done.wait_until(absl::ToChronoTime(absl::Now() + options_.timeout)) ==

@@ -25,16 +25,17 @@ class Connection {
 
   void Authorize(grpc::ClientContext& context) const;
 
-  // The outcome of a finished call.
-  absl::Status Explain(const grpc::Status& status, const grpc::ClientContext& context) const;
-  absl::Status TimedOut() const;
+  // A finished call's status, with the server's reason, or with advice if it cannot be reached.
+  absl::Status ToStatus(const grpc::Status& status, const grpc::ClientContext& context) const;
+  absl::Status TimeoutError() const;
 
-  // Repeats `attempt`, after growing pauses, while it is UNAVAILABLE and `repeatable` stays true.
+  // Repeats `attempt`, with exponential backoff, while it is UNAVAILABLE. `repeatable` is read
+  // after each attempt, so that an attempt can clear it.
   absl::Status Retry(absl::FunctionRef<absl::Status()> attempt, const bool& repeatable) const;
 
   // Runs a blocking step of a stream. If that outlasts the timeout, cancels the stream and returns
   // false. gRPC's own deadline would bound the whole stream.
-  bool InTime(grpc::ClientContext& context, absl::FunctionRef<void()> step) const;
+  bool RunWithTimeout(grpc::ClientContext& context, absl::FunctionRef<void()> step) const;
 
  private:
   Options options_;

@@ -19,7 +19,8 @@ absl::Status BadOption(const char* reason, const std::string& message) {
   return WithReason(absl::InvalidArgumentError(message), reason);
 }
 
-// Judged by the text alone: a name that resolves to this machine today may not tomorrow.
+// Fails for anything but host:port. Names are not resolved: one that points to this machine today
+// may not tomorrow.
 absl::StatusOr<bool> IsLoopback(const std::string& address) {
   const size_t colon = address.rfind(':');
   const std::string host = address.substr(0, colon);

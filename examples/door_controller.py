@@ -29,7 +29,7 @@ def stay_shut(prompt: str) -> None:
 
 def run_door(client: lintel.Client, frames: Iterable[str]) -> None:
     stream = None
-    admitted = ""  # Until they leave: a new stream would match them again.
+    admitted = ""  # Who was let in and has not left. A new stream would match them again.
     for frame in frames:
         try:
             stream = stream or client.identify_stream()

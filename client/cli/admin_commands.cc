@@ -13,7 +13,7 @@ namespace lintel::cli {
 namespace {
 
 Outcome Backup(const Session& session, std::string& path) {
-  WholeFile file(path);
+  AtomicFile file(path);
   RETURN_IF_ERROR(file.Open());
   v1::BackupResponse last;
   size_t bytes = 0;
@@ -35,20 +35,20 @@ Outcome Backup(const Session& session, std::string& path) {
 }
 
 Outcome ConfirmRestore(const Session& session) {
-  return session.Conclude(session.client.ConfirmRestore({}), [](const auto&) {
+  return session.ShowReply(session.client.ConfirmRestore({}), [](const auto&) {
     return "Confirmed. The server admits people, and takes the backup's tokens.";
   });
 }
 
 Outcome ConfirmClock(const Session& session) {
-  return session.Conclude(session.client.ConfirmClock({}), [](const auto& reply) {
+  return session.ShowReply(session.client.ConfirmClock({}), [](const auto& reply) {
     return fmt::format("Confirmed that it is {}. Erasure and pruning go by that time.",
                        DescribeTime(reply.time()));
   });
 }
 
 Outcome RotateKey(const Session& session) {
-  return session.Conclude(session.client.RotateKey({}), [](const auto& reply) {
+  return session.ShowReply(session.client.RotateKey({}), [](const auto& reply) {
     return fmt::format(
         "The master key is now {}. Copy the server's key file to its safe place again: new backups "
         "need this key.",
@@ -57,7 +57,7 @@ Outcome RotateKey(const Session& session) {
 }
 
 Outcome Info(const Session& session) {
-  return session.Conclude(session.client.GetServerInfo({}), [&](const auto& reply) {
+  return session.ShowReply(session.client.GetServerInfo({}), [&](const auto& reply) {
     Rows rows = {{"Server", session.options.address},
                  {"Version", reply.version()},
                  {"Time", DescribeTime(reply.time())},

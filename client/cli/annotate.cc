@@ -36,7 +36,7 @@ absl::StatusOr<std::string> EncodePng(const cv::Mat& bgr) {
   return std::string(static_cast<const char*>(png.get()), size);
 }
 
-// On a band along the bottom, in letters that shrink until they fit.
+// Writes the caption on a band along the bottom, scaled to fit.
 void DrawCaption(cv::Mat& picture, const std::string& caption, const cv::Scalar& colour) {
   constexpr int kFont = cv::FONT_HERSHEY_SIMPLEX;
   const cv::Size unit = cv::getTextSize(caption, kFont, 1, 1, nullptr);

@@ -39,7 +39,7 @@ absl::Status ShowEvents(const Session& session, const AuditArguments& arguments,
 
 absl::Status SaveCursor(const std::string& path, const std::string& cursor) {
   if (path.empty()) return absl::OkStatus();
-  WholeFile file(path);
+  AtomicFile file(path);
   RETURN_IF_ERROR(file.Open());
   RETURN_IF_ERROR(file.Append(cursor + "\n"));
   return file.Commit();
@@ -59,14 +59,15 @@ Outcome FollowAudit(const Session& session, const AuditArguments& arguments) {
     absl::Status ended = session.client.WatchAuditEvents(request, [&](const auto& batch) {
       if (!std::exchange(connected, true)) Note("Following the audit log. Press Ctrl-C to stop.");
       RETURN_IF_ERROR(ShowEvents(session, arguments, batch.events()));
-      // After the events, so that a stop in between repeats some and loses none.
+      // The cursor is saved after the events are printed, so a crash may repeat events but loses
+      // none.
       request.set_cursor(batch.cursor());
       return SaveCursor(arguments.cursor_file, batch.cursor());
     });
     ever_connected |= connected;
-    const bool is_away =
+    const bool server_is_away =
         absl::IsUnavailable(ended) || absl::IsDeadlineExceeded(ended) || absl::IsCancelled(ended);
-    if (!ended.ok() && !(ever_connected && is_away)) return ended;
+    if (!ended.ok() && !(ever_connected && server_is_away)) return ended;
     if (connected) Note("Lost the server. The log will go on from here once it is back.");
     absl::SleepFor(absl::Milliseconds(500));
   }
@@ -106,9 +107,9 @@ std::string DescribeSummary(const v1::SummarizeAuditEventsResponse& summary) {
   Rows doors = {{"DOOR", "ADMITTED", "REFUSED", "MOSTLY FOR"}};
   const auto add = [&](const std::string& name, const v1::DecisionCounts& counts) {
     std::vector<std::string> reasons;
-    for (const v1::ReasonCount& some : counts.reasons()) {
+    for (const v1::ReasonCount& reason : counts.reasons()) {
       if (reasons.size() == kReasonsShown) break;
-      reasons.push_back(fmt::format("{} {}", some.count(), EnumWord(some.reason())));
+      reasons.push_back(fmt::format("{} {}", reason.count(), EnumWord(reason.reason())));
     }
     doors.push_back({name, std::to_string(counts.admitted()), std::to_string(counts.refused()),
                      fmt::to_string(fmt::join(reasons, ", "))});
@@ -127,7 +128,7 @@ std::string DescribeSummary(const v1::SummarizeAuditEventsResponse& summary) {
 
 Outcome Summarize(const Session& session, v1::SummarizeAuditEventsRequest& request) {
   request.set_only_gallery_id(session.gallery);
-  return session.Conclude(session.client.SummarizeAuditEvents(request), DescribeSummary);
+  return session.ShowReply(session.client.SummarizeAuditEvents(request), DescribeSummary);
 }
 
 template <typename Request>

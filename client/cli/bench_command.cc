@@ -54,9 +54,9 @@ absl::StatusOr<std::vector<v1::IdentifyRequest>> BenchRequests(
 }
 
 BenchCall CallWhenDue(const client::Client& client, const v1::IdentifyRequest& request,
-                      BenchClock::time_point due, Seconds patience) {
+                      BenchClock::time_point due, Seconds timeout) {
   std::this_thread::sleep_until(due);
-  if (BenchClock::now() - due > patience) return {.outcome = "NOT_SENT"};
+  if (BenchClock::now() - due > timeout) return {.outcome = "NOT_SENT"};
   const auto reply = client.Identify(request);
   if (reply.ok()) return {true, EnumWord(reply->decision()), BenchClock::now() - due};
   const std::string reason = ReasonOf(reply.status());
@@ -64,18 +64,18 @@ BenchCall CallWhenDue(const client::Client& client, const v1::IdentifyRequest& r
                      (reason.empty() ? "" : " " + Printable(reason))};
 }
 
-// Call i is due at i / rate however the earlier ones fare. A client that waited for each answer
-// would send nothing during a stall, and so count it once.
+// Open-loop load: call i is due at i / rate, whether or not earlier calls were answered. A client
+// that waited for each answer would send nothing during a stall, and so understate its latency.
 void SendAtFixedRate(const Session& session, const client::Client& client,
                      const std::vector<v1::IdentifyRequest>& requests,
                      const BenchArguments& arguments, std::vector<BenchCall>& calls) {
-  const Seconds patience(absl::ToDoubleSeconds(session.options.timeout));
+  const Seconds timeout(absl::ToDoubleSeconds(session.options.timeout));
   const BenchClock::time_point start = BenchClock::now();
   std::atomic<size_t> next = 0;
   const auto send = [&] {
     for (size_t i = 0; (i = next++) < calls.size();) {
       const auto due = start + BenchClock::duration(std::chrono::seconds(i)) / arguments.rate;
-      calls[i] = CallWhenDue(client, requests[i % requests.size()], due, patience);
+      calls[i] = CallWhenDue(client, requests[i % requests.size()], due, timeout);
     }
   };
   std::vector<std::jthread> senders(arguments.concurrency);
@@ -132,9 +132,10 @@ Outcome Bench(const Session& session, BenchArguments& arguments) {
   client::Options options = session.options;
   options.retry_for = absl::ZeroDuration();  // A retry would hide a refusal, and raise the rate.
   ASSIGN_OR_RETURN(const client::Client client, client::Client::Create(options));
-  // Not counted. It connects, and shows a wrong address, token or gallery at once.
+  // A warm-up call, which is not counted. It connects, and shows a wrong address, token or gallery
+  // at once.
   if (const auto first = client.Identify(requests[0]); !first.ok()) {
-    return About(arguments.photos[0], first.status());
+    return WithSubject(arguments.photos[0], first.status());
   }
 
   std::vector<BenchCall> calls(arguments.rate * arguments.seconds);

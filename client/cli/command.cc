@@ -62,7 +62,8 @@ void Command::Flag(const char* name, const char* help, const std::function<void(
 void Command::Text(const char* name, const char* help, std::string* text) const {
   Value(name, "TEXT", help, [=](const std::string& value) {
     *text = value;
-    // To the server, empty means "default" or "any": an unset shell variable must not say that.
+    // The server reads an empty field as "default" or "any", which an unset shell variable must not
+    // select.
     return value.empty() ? InvalidArgument("USAGE", "it is empty") : absl::OkStatus();
   });
 }
@@ -133,11 +134,13 @@ void Command::Time(const char* name, const char* help, DayEdge edge,
       *field() = ToTimestamp(time);
       return absl::OkStatus();
     }
-    // An operator's clock may be wrong, and it is the server's that opens doors.
+    // A relative time is resolved later, by the server's clock. That is the one by which doors
+    // open, and this machine's may be wrong.
     chosen->relative_times.emplace_back([=](const v1::GetServerInfoResponse& server) {
       const bool future = tense == Tense::kFuture;
       if (future && text == "now" && edge == DayEdge::kEnd) {
-        // This end has passed even if the clock is ahead, and is put right later.
+        // "Until now" must stay in the past even if the server's clock runs ahead and is later set
+        // back.
         *field() = server.vouched_time();
       } else if (future && server.clock_suspect()) {
         return FailedPrecondition(

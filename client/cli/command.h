@@ -23,7 +23,7 @@ namespace lintel::cli {
 using Action = std::function<Outcome(const Session&)>;
 using LabelMap = google::protobuf::Map<std::string, std::string>;
 
-// What the user asked for.
+// The result of parsing the command line.
 struct Invocation {
   Action action;
   // Each fills in a time such as "now" from the server's clock, before the action runs.
@@ -39,13 +39,15 @@ class Command {
  public:
   using Parser = std::function<absl::Status(const std::string&)>;
 
-  // Parsing fills in `chosen`.
+  // Parsing stores the selected subcommand in `chosen`.
   Command(CLI::App& app, Invocation& chosen) : app_(&app), chosen_(&chosen) {}
 
+  // A subcommand that only holds others, as `lintel person` does.
   Command Group(const char* name, const char* help) const;
   Command Add(const char* name, const char* help, Action action) const;
 
-  // Also returns the arguments that `run` will get, for the options to fill.
+  // Adds a subcommand, and returns it with the `Arguments` that `run` will get. Declare options
+  // that write into them. They live as long as the CLI::App.
   template <typename Arguments>
   std::pair<Command, Arguments&> Add(const char* name, const char* help,
                                      Outcome (*run)(const Session&, Arguments&)) const {
@@ -57,10 +59,13 @@ class Command {
   // `type` stands for the value in the help. An error from `parse` is a usage error.
   void Value(const char* name, const std::string& type, const char* help,
              const Parser& parse) const;
+  // The same, for an option that may be repeated.
   void Values(const char* name, const char* type, const char* help, const Parser& parse_each) const;
 
   void Flag(const char* name, const char* help, const std::function<void()>& set) const;
+  // Refuses an empty value.
   void Text(const char* name, const char* help, std::string* text) const;
+  // These two declare positional arguments that may be left out.
   void OptionalText(const char* name, const char* help, std::string* text) const;
   void OptionalTexts(const char* name, const char* help,
                      google::protobuf::RepeatedPtrField<std::string>* texts) const;

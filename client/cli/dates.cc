@@ -24,7 +24,7 @@ absl::StatusOr<absl::Duration> ParseDuration(const std::string& text) {
 std::string FormatDate(absl::Time time) {
   // The offset is printed, so UTC misleads nobody if the zone is unknown.
   static const absl::TimeZone zone = LocalZone().value_or(absl::UTCTimeZone());
-  // East of Greenwich the last second falls in a year of five digits, which ParseDate refuses.
+  // In zones east of UTC, the last day of 9999 runs into the year 10000, which ParseDate refuses.
   return absl::FormatTime(absl::RFC3339_sec, time,
                           time > kLastSecond - absl::Hours(24) ? absl::UTCTimeZone() : zone);
 }

@@ -17,7 +17,7 @@
 namespace lintel::cli {
 namespace {
 
-// In quotes, users' text cannot pose as further fields.
+// Quotes users' text, so that it cannot be mistaken for further fields.
 std::string InQuotes(const std::string& text) {
   return "\"" + absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}}) + "\"";
 }
@@ -30,12 +30,13 @@ std::string DescribeLacking(const v1::GalleryUpgrade& upgrade) {
                      more ? ", and others that `lintel person list --lacking-upgrade` shows" : "");
 }
 
-// A spreadsheet would run a cell that begins like a formula. An apostrophe keeps it text.
-// Where its separator is a semicolon, Excel begins a cell after each, whatever the quotes.
+// A quoted cell that is safe from formula injection: text that begins like a formula gets a leading
+// apostrophe. So does text after each semicolon, since Excel starts a new cell there, despite the
+// quotes, in locales where that is the separator.
 std::string CsvCell(const std::string& raw) {
   std::vector<std::string> parts = absl::StrSplit(Printable(raw), ';');
   for (std::string& part : parts) {
-    // Folded, it has no leading blanks, and its wide signs are plain.
+    // Fold() strips leading blanks, and turns a full-width "=" or "+" into ASCII.
     const std::string plain = Fold(part);
     const size_t first = plain.find_first_not_of("\" ");
     if (first != plain.npos && absl::StrContains("=+-@", plain[first])) part.insert(0, 1, '\'');
@@ -45,7 +46,7 @@ std::string CsvCell(const std::string& raw) {
 
 using NamedValues = std::vector<std::pair<const char*, std::string>>;
 
-// All but its time, action, decision and changes.
+// The event's fields in the order of the CSV's columns, except time, action, decision and changes.
 NamedValues EventFields(const v1::AuditEvent& event) {
   const bool decided = event.decision() != v1::DECISION_UNSPECIFIED;
   const v1::TokenRefusal& refusal = event.token_refusal();
@@ -85,6 +86,7 @@ std::string Count(int64_t count, const std::string& one, const std::string& seve
 }
 
 std::string DescribeTime(const google::protobuf::Timestamp& time) {
+  // The getter of a message field that is not set returns the default instance.
   return &time == &google::protobuf::Timestamp::default_instance()
              ? ""
              : FormatDate(FromTimestamp(time));
@@ -223,8 +225,9 @@ std::string EventAsCsv(const v1::AuditEvent& event) {
   std::string line = fmt::format("{},{},{}", DescribeTime(event.time()), EnumWord(event.action()),
                                  decided ? EnumWord(event.decision()) : "");
   for (const auto& [name, value] : EventFields(event)) {
-    const bool is_ours = value.empty() || name == std::string_view("score");  // It may be negative.
-    line += "," + (is_ours ? value : CsvCell(value));
+    // CsvCell would take a negative score for a formula.
+    const bool verbatim = value.empty() || name == std::string_view("score");
+    line += "," + (verbatim ? value : CsvCell(value));
   }
   return line + "," + CsvCell(DescribeChanges(event.changes()));
 }

@@ -30,7 +30,7 @@ std::string DescribeLabels(const std::map<std::string, std::string>& labels);
 std::string DescribeLabels(const google::protobuf::Map<std::string, std::string>& labels);
 
 using Rows = std::vector<std::vector<std::string>>;
-// Aligns raw cells in columns.
+// Aligns the cells in columns, and makes them Printable.
 std::string Tabulate(const Rows& rows);
 // A table of names and values, without the rows that have no value.
 std::string TabulateFields(Rows rows);

@@ -22,6 +22,7 @@ using TextPair = std::pair<std::string, std::string>;
 constexpr std::array<std::string_view, 7> kDayNames = {
     "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
 
+// Monday is 1. Takes a name or its first three letters or more.
 std::optional<int> DayNumber(const std::string& name) {
   for (size_t day = 0; day < kDayNames.size(); ++day) {
     if (name.size() >= 3 && kDayNames[day].starts_with(name)) return day + 1;
@@ -53,7 +54,7 @@ std::optional<int> ParseMinute(const std::string& text) {
   return 60 * hour + minute;
 }
 
-std::string DescribeStretch(const v1::WeeklyHours& hours) {
+std::string DescribePeriod(const v1::WeeklyHours& hours) {
   std::vector<std::string_view> days;
   for (const int day : hours.days()) days.push_back(kDayNames.at(day - 1).substr(0, 3));
   const int start = hours.start_minute();
@@ -116,10 +117,10 @@ absl::StatusOr<v1::Zone> ParseZone(const std::string& text) {
 }
 
 std::string DescribeHours(const v1::Door& door) {
-  std::vector<std::string> stretches;
-  for (const auto& hours : door.rules().hours()) stretches.push_back(DescribeStretch(hours));
-  if (stretches.empty()) return "always";
-  return fmt::format("{} {}", fmt::join(stretches, "; "), door.time_zone());
+  std::vector<std::string> periods;
+  for (const auto& hours : door.rules().hours()) periods.push_back(DescribePeriod(hours));
+  if (periods.empty()) return "always";
+  return fmt::format("{} {}", fmt::join(periods, "; "), door.time_zone());
 }
 
 std::string DescribeAllowed(const v1::DoorRules& rules) {

@@ -16,7 +16,7 @@ absl::StatusOr<v1::LabelSet> ParseLabelSet(const std::string& text);
 // Left, top, right and bottom, such as "0.2,0,0.8,1".
 absl::StatusOr<v1::Zone> ParseZone(const std::string& text);
 
-// Raw cells for Tabulate.
+// Table cells, which Tabulate makes Printable.
 std::string DescribeHours(const v1::Door& door);
 std::string DescribeAllowed(const v1::DoorRules& rules);
 

@@ -44,13 +44,13 @@ absl::StatusOr<std::string> ReadPhoto(const std::filesystem::path& path) {
   return ReadBytes(path, kMaxImageBytes);
 }
 
-WholeFile::~WholeFile() {
+AtomicFile::~AtomicFile() {
   if (descriptor_ < 0) return;
   close(descriptor_);
   unlink(partial_path_.c_str());  // Gone already if it was committed.
 }
 
-absl::Status WholeFile::Open() {
+absl::Status AtomicFile::Open() {
   std::error_code absent;
   // Renaming onto /dev/stdout would replace the link itself.
   if (const auto status = std::filesystem::symlink_status(path_, absent);
@@ -64,7 +64,7 @@ absl::Status WholeFile::Open() {
   return descriptor_ < 0 ? FileError("write", path_) : absl::OkStatus();
 }
 
-absl::Status WholeFile::Append(std::string_view bytes) {
+absl::Status AtomicFile::Append(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
     if (count < 0) return FileError("write", path_);
@@ -73,7 +73,7 @@ absl::Status WholeFile::Append(std::string_view bytes) {
   return absl::OkStatus();
 }
 
-absl::Status WholeFile::Commit() {
+absl::Status AtomicFile::Commit() {
   if (fsync(descriptor_) != 0) return FileError("write", path_);
   return RenameDurably(partial_path_, path_);
 }

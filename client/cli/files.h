@@ -10,20 +10,21 @@
 
 namespace lintel::cli {
 
-// Also reads pipes. Errors name the file.
+// Reads a whole file or pipe. Fails beyond `max_bytes`. Errors name the file.
 absl::StatusOr<std::string> ReadBytes(const std::filesystem::path& path, size_t max_bytes);
 
-// Within the server's limit for an image.
+// ReadBytes, with the server's size limit for an image.
 absl::StatusOr<std::string> ReadPhoto(const std::filesystem::path& path);
 
-// A file that only its owner can read, and that gets its name only once it is whole and on disk.
-class WholeFile {
+// Writes a temporary file, which only its owner can read, and renames it to `path` on Commit().
+// After a crash, `path` has its old contents or all of the new.
+class AtomicFile {
  public:
-  explicit WholeFile(std::filesystem::path path) : path_(std::move(path)) {}
-  WholeFile(const WholeFile&) = delete;
-  WholeFile& operator=(const WholeFile&) = delete;
-  // Removes what was not committed.
-  ~WholeFile();
+  explicit AtomicFile(std::filesystem::path path) : path_(std::move(path)) {}
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  // Removes the temporary file, unless it was committed.
+  ~AtomicFile();
 
   absl::Status Open();
   absl::Status Append(std::string_view bytes);

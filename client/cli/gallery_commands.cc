@@ -13,7 +13,7 @@ namespace lintel::cli {
 namespace {
 
 Outcome CreateGallery(const Session& session, v1::CreateGalleryRequest& request) {
-  return session.Conclude(session.client.CreateGallery(request), [&](const auto&) {
+  return session.ShowReply(session.client.CreateGallery(request), [&](const auto&) {
     return fmt::format("Created gallery {0}. Use it with --gallery {0}.",
                        Printable(request.gallery_id()));
   });
@@ -21,12 +21,12 @@ Outcome CreateGallery(const Session& session, v1::CreateGalleryRequest& request)
 
 Outcome GetGallery(const Session& session, v1::GetGalleryRequest& request) {
   if (request.gallery_id().empty()) request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.GetGallery(request),
-                          [](const auto& reply) { return DescribeGallery(reply.gallery()); });
+  return session.ShowReply(session.client.GetGallery(request),
+                           [](const auto& reply) { return DescribeGallery(reply.gallery()); });
 }
 
 Outcome ListGalleries(const Session& session) {
-  return session.Conclude(
+  return session.ShowReply(
       session.ListAll(&client::Client::ListGalleries, {}), [](const auto& reply) {
         Rows rows = {{"ID", "PEOPLE", "FEATURES", "METHOD", "LIVENESS", "STRANGER RATE", "STATE"}};
         for (const v1::Gallery& gallery : reply.galleries()) {
@@ -44,13 +44,13 @@ Outcome ListGalleries(const Session& session) {
 Outcome UpdateGallery(const Session& session, v1::UpdateGalleryRequest& request) {
   if (request.update_mask().paths().empty())
     return InvalidArgument("USAGE", "Say what to change. See `lintel gallery update --help`.");
-  return session.Conclude(session.client.UpdateGallery(request), [&](const auto&) {
+  return session.ShowReply(session.client.UpdateGallery(request), [&](const auto&) {
     return "Updated gallery " + Printable(request.gallery_id()) + ".";
   });
 }
 
 Outcome DeleteGallery(const Session& session, v1::DeleteGalleryRequest& request) {
-  return session.Conclude(session.client.DeleteGallery(request), [&](const auto&) {
+  return session.ShowReply(session.client.DeleteGallery(request), [&](const auto&) {
     return "Erased gallery " + Printable(request.gallery_id()) + ".";
   });
 }
@@ -61,7 +61,7 @@ Outcome UpgradeGallery(const Session& session, v1::UpgradeGalleryRequest& reques
                            "Give --embedder NAME to begin, and later --finish or --cancel.");
   }
   const std::string id = Printable(request.gallery_id());
-  return session.Conclude(session.client.UpgradeGallery(request), [&](const auto& reply) {
+  return session.ShowReply(session.client.UpgradeGallery(request), [&](const auto& reply) {
     if (request.has_embedder()) {
       return fmt::format(
           "Upgrading {0} to {1}. Doors go on as before. Import or enrol everybody's photos again;\n"
@@ -85,7 +85,8 @@ Outcome UpgradeGallery(const Session& session, v1::UpgradeGalleryRequest& reques
   });
 }
 
-// The options that can change later. `given` is told each one's field.
+// The options that both `create` and `update` take. `given` is called with the field name of each
+// option that the user gives.
 void AddSettings(const Command& command, v1::GalleryOptions* options,
                  const std::function<void(const char*)>& given) {
   command.Choice("--liveness", "Whether prints are refused. Default: required",

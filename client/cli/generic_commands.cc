@@ -24,7 +24,7 @@ Outcome AddGeneric(const Session& session, std::vector<std::string>& photos) {
       return InvalidArgument("USAGE",
                              "The photos have over 32 MiB together. Give fewer or smaller ones.");
   }
-  return session.Conclude(session.client.AddGeneric(request), [&](const auto& reply) {
+  return session.ShowReply(session.client.AddGeneric(request), [&](const auto& reply) {
     for (const v1::SkippedImage& skipped : reply.skipped()) {
       Note(fmt::format("Skipped {}: {} [{}]", photos.at(skipped.index()), skipped.message(),
                        skipped.reason()));
@@ -37,21 +37,21 @@ Outcome AddGeneric(const Session& session, std::vector<std::string>& photos) {
 Outcome ListGeneric(const Session& session) {
   v1::ListGenericSubjectsRequest request;
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.ListAll(&client::Client::ListGenericSubjects, request),
-                          [](const auto& reply) {
-                            Rows rows = {{"ID", "PHOTOS", "ADDED"}};
-                            for (const v1::GenericSubject& subject : reply.subjects()) {
-                              rows.push_back({std::to_string(subject.subject_id()),
-                                              std::to_string(subject.image_count()),
-                                              DescribeTime(subject.create_time())});
-                            }
-                            return Tabulate(rows);
-                          });
+  return session.ShowReply(session.ListAll(&client::Client::ListGenericSubjects, request),
+                           [](const auto& reply) {
+                             Rows rows = {{"ID", "PHOTOS", "ADDED"}};
+                             for (const v1::GenericSubject& subject : reply.subjects()) {
+                               rows.push_back({std::to_string(subject.subject_id()),
+                                               std::to_string(subject.image_count()),
+                                               DescribeTime(subject.create_time())});
+                             }
+                             return Tabulate(rows);
+                           });
 }
 
 Outcome DeleteGeneric(const Session& session, v1::DeleteGenericSubjectRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.DeleteGenericSubject(request), [&](const auto&) {
+  return session.ShowReply(session.client.DeleteGenericSubject(request), [&](const auto&) {
     return fmt::format("Erased generic subject {}.", request.subject_id());
   });
 }

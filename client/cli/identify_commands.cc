@@ -18,7 +18,7 @@ namespace lintel::cli {
 namespace {
 
 template <typename Request>
-struct DoorArguments {
+struct PhotoArguments {
   Request request;
   std::string photo;
   std::string annotated;
@@ -64,12 +64,12 @@ std::string DescribeDecision(const Reply& reply) {
 }
 
 template <typename Request, typename Reply>
-Outcome Decide(const Session& session, DoorArguments<Request>& arguments,
+Outcome Decide(const Session& session, PhotoArguments<Request>& arguments,
                absl::StatusOr<Reply> (client::Client::*call)(Request) const) {
   Request& request = arguments.request;
   request.set_gallery_id(session.gallery);
   ASSIGN_OR_RETURN(*request.mutable_image(), ReadPhoto(arguments.photo));
-  WholeFile annotated(arguments.annotated);
+  AtomicFile annotated(arguments.annotated);
   if (!arguments.annotated.empty()) {
     if (std::error_code absent;
         !absl::EndsWithIgnoreCase(arguments.annotated, ".png") ||
@@ -91,12 +91,13 @@ Outcome Decide(const Session& session, DoorArguments<Request>& arguments,
   return match ? Exit::kSuccess : Exit::kRefusal;
 }
 
-Outcome Identify(const Session& session, DoorArguments<v1::IdentifyRequest>& arguments) {
+Outcome Identify(const Session& session, PhotoArguments<v1::IdentifyRequest>& arguments) {
   return Decide(session, arguments, &client::Client::Identify);
 }
 
-Outcome Verify(const Session& session, DoorArguments<v1::VerifyRequest>& arguments) {
+Outcome Verify(const Session& session, PhotoArguments<v1::VerifyRequest>& arguments) {
   v1::VerifyRequest& request = arguments.request;
+  // The positional argument was parsed into person_id.
   if (arguments.by_card) std::swap(*request.mutable_card(), *request.mutable_person_id());
   return Decide(session, arguments, &client::Client::Verify);
 }
@@ -112,7 +113,7 @@ Outcome Stream(const Session& session, StreamArguments& arguments) {
     frame.set_frame_id(frame.frame_id() + 1);
     frame.set_end_of_approach(&file == &arguments.frames.back());
     const auto reply = stream.Send(frame);
-    if (!reply.ok()) return About(file, reply.status());
+    if (!reply.ok()) return WithSubject(file, reply.status());
     const v1::IdentifyResponse& result = reply->result();
     std::string text = result.prompt().empty() ? "-" : Printable(result.prompt());
     if (result.decision() != v1::DECISION_UNSPECIFIED) {
@@ -129,7 +130,7 @@ Outcome Stream(const Session& session, StreamArguments& arguments) {
 constexpr const char* kRequireHelp = "Admit only people with this label; may be repeated";
 
 template <typename Request>
-void AddPhotoOptions(const Command& command, DoorArguments<Request>& arguments) {
+void AddPhotoOptions(const Command& command, PhotoArguments<Request>& arguments) {
   command.Text("photo", "An image file", &arguments.photo);
   command.Labels("--require", kRequireHelp, arguments.request.mutable_required_labels());
   command.Text("--annotate", "Draw the box and the decision into this PNG file",

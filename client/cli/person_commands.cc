@@ -42,8 +42,8 @@ Outcome Enroll(const Session& session, EnrollArguments& arguments) {
       request.clear_expected_revision();
       continue;
     }
-    if (StopsEverything(reply.status())) return reply.status();
-    ShowError(About(photo, reply.status()), session.json);
+    if (AffectsEveryPhoto(reply.status())) return reply.status();
+    ShowError(WithSubject(photo, reply.status()), session.json);
     exit = Exit::kError;
   }
   return exit;
@@ -56,7 +56,7 @@ Outcome CheckPhotos(const Session& session, std::vector<std::string>& photos) {
   for (const std::string& photo : photos) {
     ASSIGN_OR_RETURN(*request.mutable_image(), ReadPhoto(photo));
     const auto reply = session.client.CheckPhoto(request);
-    if (!reply.ok()) return About(photo, reply.status());
+    if (!reply.ok()) return WithSubject(photo, reply.status());
     session.Show(*reply, Printable(fmt::format(
                              "{}: {}", photo,
                              reply->acceptable() ? "Good enough to enrol." : reply->remedy())));
@@ -67,13 +67,13 @@ Outcome CheckPhotos(const Session& session, std::vector<std::string>& photos) {
 
 Outcome GetPerson(const Session& session, v1::GetPersonRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.GetPerson(request),
-                          [](const auto& reply) { return DescribePerson(reply.person()); });
+  return session.ShowReply(session.client.GetPerson(request),
+                           [](const auto& reply) { return DescribePerson(reply.person()); });
 }
 
 Outcome AddPerson(const Session& session, v1::CreatePersonRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.CreatePerson(request), [&](const auto&) {
+  return session.ShowReply(session.client.CreatePerson(request), [&](const auto&) {
     return fmt::format("Added {}. `lintel enroll` gives them a photo.",
                        Printable(request.person().person_id()));
   });
@@ -81,7 +81,7 @@ Outcome AddPerson(const Session& session, v1::CreatePersonRequest& request) {
 
 Outcome ListPeople(const Session& session, v1::ListPeopleRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(
+  return session.ShowReply(
       session.ListAll(&client::Client::ListPeople, request), [](const auto& reply) {
         Rows rows = {{"ID", "NAME", "STATE", "PHOTOS", "VALID FROM", "EXPIRES", "LABELS"}};
         for (const v1::Person& person : reply.people()) {
@@ -93,8 +93,8 @@ Outcome ListPeople(const Session& session, v1::ListPeopleRequest& request) {
       });
 }
 
-// To the server, removing what is not there is no error. Here it is a typo that leaves access as it
-// was.
+// Fails if the person lacks a label or card that is to be removed. The server would accept that,
+// and a typo would then leave their access as it was.
 absl::Status CheckRemovals(const Session& session, const v1::UpdatePersonRequest& update) {
   if (update.remove_labels().empty() && update.remove_cards().empty()) return absl::OkStatus();
   v1::GetPersonRequest request;
@@ -127,14 +127,14 @@ Outcome UpdatePerson(const Session& session, v1::UpdatePersonRequest& request) {
     return InvalidArgument("USAGE", "Say what to change. See `lintel person update --help`.");
   }
   RETURN_IF_ERROR(CheckRemovals(session, request));
-  return session.Conclude(session.client.UpdatePerson(request), [&](const auto&) {
+  return session.ShowReply(session.client.UpdatePerson(request), [&](const auto&) {
     return "Updated " + Printable(person.person_id()) + ".";
   });
 }
 
 Outcome SuspendPerson(const Session& session, v1::SuspendPersonRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.SuspendPerson(request), [&](const auto&) {
+  return session.ShowReply(session.client.SuspendPerson(request), [&](const auto&) {
     return fmt::format("Suspended {}. Only `lintel person resume` lifts it.",
                        Printable(request.person_id()));
   });
@@ -142,21 +142,21 @@ Outcome SuspendPerson(const Session& session, v1::SuspendPersonRequest& request)
 
 Outcome ResumePerson(const Session& session, v1::ResumePersonRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.ResumePerson(request), [&](const auto&) {
+  return session.ShowReply(session.client.ResumePerson(request), [&](const auto&) {
     return Printable(request.person_id()) + " is not suspended any more.";
   });
 }
 
 Outcome DeletePhoto(const Session& session, v1::DeletePhotoRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.DeletePhoto(request), [&](const auto&) {
+  return session.ShowReply(session.client.DeletePhoto(request), [&](const auto&) {
     return "Erased that photo of " + Printable(request.person_id()) + ".";
   });
 }
 
 Outcome DeletePerson(const Session& session, v1::DeletePersonRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.DeletePerson(request), [&](const auto&) {
+  return session.ShowReply(session.client.DeletePerson(request), [&](const auto&) {
     return "Erased " + Printable(request.person_id()) + ".";
   });
 }

@@ -6,14 +6,14 @@
 #include "client/cli/describe.h"
 #include "client/text/printable.h"
 
-// None shows a picture, since a command could only do so by writing it to a disk.
+// No command here shows a refused frame, since that would mean writing the photo to a disk.
 namespace lintel::cli {
 namespace {
 
 Outcome ListRefusedFrames(const Session& session) {
   v1::ListRefusedFramesRequest request;
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.ListRefusedFrames(request), [](const auto& reply) {
+  return session.ShowReply(session.client.ListRefusedFrames(request), [](const auto& reply) {
     if (reply.holding_doors().empty()) {
       Note("No door holds its refused frames. See `lintel door set --hold-refused`.");
     }
@@ -29,7 +29,7 @@ Outcome ListRefusedFrames(const Session& session) {
 
 Outcome EnrollRefusedFrame(const Session& session, v1::EnrollRequest& request) {
   request.set_gallery_id(session.gallery);
-  return session.Conclude(session.client.Enroll(request), [&](const auto& reply) {
+  return session.ShowReply(session.client.Enroll(request), [&](const auto& reply) {
     return fmt::format("Added the frame to {}, who now has {}.", Printable(request.person_id()),
                        Count(reply.photo_count(), "photo"));
   });

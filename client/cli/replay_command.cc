@@ -30,7 +30,7 @@ absl::StatusOr<v1::ReplayAuditEventsRequest> ReadLoggedChanges(const std::string
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
-    // The command's own remarks, if standard error went to the same file.
+    // Skips the command's own notes, in case standard error went to the same file.
     if (Tidy({line.data(), line.size()}).empty() || absl::StartsWith(line, "lintel: ")) continue;
     v1::AuditEvent event;
     if (!google::protobuf::util::JsonStringToMessage({line.data(), line.size()}, &event, options)
@@ -53,10 +53,11 @@ absl::StatusOr<v1::ReplayAuditEventsRequest> ReadLoggedChanges(const std::string
 
 Outcome Replay(const Session& session, std::string& path) {
   ASSIGN_OR_RETURN(const auto server, session.client.GetServerInfo({}));
-  // Earlier events do no harm, and a day of them allows for replicas' clocks.
+  // Replaying events from before the backup is harmless, so start a day early in case the replicas'
+  // clocks differed.
   const absl::Time since = FromTimestamp(server.unconfirmed_backup_time()) - absl::Hours(24);
   ASSIGN_OR_RETURN(const auto request, ReadLoggedChanges(path, since));
-  return session.Conclude(session.client.ReplayAuditEvents(request), [&](const auto& reply) {
+  return session.ShowReply(session.client.ReplayAuditEvents(request), [&](const auto& reply) {
     return fmt::format(
         "Read {}. Erased {}, {} and {}; restricted {}; revoked {}.\n{}"
         "If the log is whole since the backup of {}, run `lintel confirm-restore`.",

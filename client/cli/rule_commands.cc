@@ -12,7 +12,7 @@ namespace lintel::cli {
 namespace {
 
 Outcome ListDoors(const Session& session) {
-  return session.Conclude(session.ListAll(&client::Client::ListDoors, {}), [](const auto& reply) {
+  return session.ShowReply(session.ListAll(&client::Client::ListDoors, {}), [](const auto& reply) {
     Rows rows = {{"NAME", "STATE", "ALLOWS", "HOURS", "LAST CALL"}};
     for (const v1::Door& door : reply.doors()) {
       rows.push_back({door.name(), EnumWord(door.state()), DescribeAllowed(door.rules()),
@@ -38,7 +38,7 @@ Outcome ChangeDoors(const Session& session, const v1::UpdateDoorsRequest& reques
   if (request.names().empty() != request.all_doors()) {
     return InvalidArgument("USAGE", "Give the doors' names, or --all.");
   }
-  return session.Conclude(session.client.UpdateDoors(request), [&](const auto& reply) {
+  return session.ShowReply(session.client.UpdateDoors(request), [&](const auto& reply) {
     return fmt::format("{} {}.", done, Count(reply.doors(), "door"));
   });
 }
@@ -62,15 +62,16 @@ void AddDoorNames(const Command& command, v1::UpdateDoorsRequest& request) {
   command.Flag("--all", "Every door", [&] { request.set_all_doors(true); });
 }
 
-// An option that replaces a list. `nothing` is the word that empties it.
+// A repeatable option whose values replace a list. The value `clear_word` adds no item, so alone it
+// empties the list.
 template <typename Item>
 void AddList(const Command& command, v1::UpdateDoorsRequest& request, const char* option,
-             const char* field, const char* nothing, const char* help,
+             const char* field, const char* clear_word, const char* help,
              absl::StatusOr<Item> (*parse)(const std::string&),
              google::protobuf::RepeatedPtrField<Item>* list) {
   command.Values(option, "TEXT", help, [=, &request](const std::string& text) {
     request.mutable_update_mask()->add_paths(field);
-    if (text == nothing) return absl::OkStatus();
+    if (text == clear_word) return absl::OkStatus();
     ASSIGN_OR_RETURN(Item item, parse(text));
     list->Add(std::move(item));
     return absl::OkStatus();

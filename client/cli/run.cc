@@ -75,8 +75,9 @@ absl::StatusOr<std::string> FindToken(std::string file) {
 
 Outcome Perform(Globals globals, const Invocation& chosen) {
   double seconds = 0;
-  const bool bare = absl::SimpleAtod(globals.timeout, &seconds);
-  ASSIGN_OR_RETURN(globals.options.timeout, ParseDuration(globals.timeout + (bare ? "s" : "")));
+  const bool has_no_unit = absl::SimpleAtod(globals.timeout, &seconds);
+  ASSIGN_OR_RETURN(globals.options.timeout,
+                   ParseDuration(globals.timeout + (has_no_unit ? "s" : "")));
   ASSIGN_OR_RETURN(globals.options.token, FindToken(globals.token_file));
   absl::StripAsciiWhitespace(&globals.options.token);
   ASSIGN_OR_RETURN(const client::Client client, client::Client::Create(globals.options));
@@ -152,7 +153,7 @@ Outcome ParseAndPerform(std::span<char*> arguments, Globals& globals) {
 }  // namespace
 
 int Run(int argc, char** argv) {
-  // Our errors quote what gRPC would log.
+  // Silences gRPC's log. Our own errors include its messages.
   gpr_set_log_function([](gpr_log_func_args* /*line*/) {});
   Globals globals;
   Outcome outcome;

@@ -10,7 +10,7 @@
 namespace lintel::cli {
 namespace {
 
-// Flushed, for whoever follows a pipe. Run() reports a failure to write.
+// Flushes each line, so that a program reading a pipe gets it at once. Run() reports write errors.
 void PutLine(std::FILE* stream, const std::string& line) {
   std::fputs((line + "\n").c_str(), stream);
   std::fflush(stream);
@@ -54,11 +54,11 @@ google::protobuf::Struct ErrorFields(const absl::Status& error) {
   return result;
 }
 
-absl::Status About(const std::string& subject, const absl::Status& error) {
+absl::Status WithSubject(const std::string& subject, const absl::Status& error) {
   return Error(error.code(), ReasonOf(error), subject + ": " + std::string(error.message()));
 }
 
-bool StopsEverything(const absl::Status& error) {
+bool AffectsEveryPhoto(const absl::Status& error) {
   return absl::IsUnavailable(error) || absl::IsDeadlineExceeded(error) ||
          absl::IsUnauthenticated(error) || absl::IsPermissionDenied(error) ||
          absl::IsNotFound(error);

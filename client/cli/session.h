@@ -21,12 +21,13 @@ struct Session {
   std::string gallery;  // Empty for the default.
   bool json = false;
 
-  // Prints `reply` as a line of JSON, or else `text`, whose foreign parts must be Printable.
+  // Prints `reply` as a line of JSON with --json, and otherwise `text`. The caller must have passed
+  // any untrusted part of `text` through Printable().
   void Show(const google::protobuf::Message& reply, const std::string& text) const;
 
-  // Ends a command with a call's reply, in the words of `describe`.
+  // Returns a failed call's error. Otherwise shows the reply, with `describe(reply)` as its text.
   template <typename Reply, typename Describe>
-  Outcome Conclude(const absl::StatusOr<Reply>& reply, Describe describe) const {
+  Outcome ShowReply(const absl::StatusOr<Reply>& reply, Describe describe) const {
     if (!reply.ok()) return reply.status();
     Show(*reply, describe(*reply));
     return Exit::kSuccess;
@@ -54,7 +55,7 @@ struct Session {
 // On one line, with the field names of the .proto files.
 std::string ToJson(const google::protobuf::Message& message);
 
-// A remark for people, on standard error.
+// Prints a remark on standard error, made Printable.
 void Note(const std::string& text);
 
 // On standard error, and with `json` also as {"error": ...} on standard output.
@@ -63,10 +64,11 @@ void ShowError(const absl::Status& error, bool json);
 // {"code", "reason", "message"}
 google::protobuf::Struct ErrorFields(const absl::Status& error);
 
-// The same error, with what it is about in front.
-absl::Status About(const std::string& subject, const absl::Status& error);
+// The same code and reason, with "subject: " before the message.
+absl::Status WithSubject(const std::string& subject, const absl::Status& error);
 
-// Whether the next photo would fare no better.
-bool StopsEverything(const absl::Status& error);
+// Whether the fault lies with the server, the token or the target rather than with one photo, so
+// that sending more photos is pointless.
+bool AffectsEveryPhoto(const absl::Status& error);
 
 }  // namespace lintel::cli

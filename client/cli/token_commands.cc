@@ -17,7 +17,7 @@ Outcome CreateToken(const Session& session, v1::Token& token) {
     token.add_gallery_ids(session.gallery);
   v1::CreateTokenRequest request;
   *request.mutable_token() = token;
-  return session.Conclude(session.client.CreateToken(request), [&](const auto& reply) {
+  return session.ShowReply(session.client.CreateToken(request), [&](const auto& reply) {
     // Standard output has the secret alone, so that it can be redirected into a token file.
     Note(fmt::format("Created {} token {} ({}). Its secret is shown only this once.",
                      EnumWord(token.role()), token.name(), DescribeTokenLimits(token)));
@@ -26,7 +26,7 @@ Outcome CreateToken(const Session& session, v1::Token& token) {
 }
 
 Outcome ListTokens(const Session& session) {
-  return session.Conclude(session.ListAll(&client::Client::ListTokens, {}), [](const auto& reply) {
+  return session.ShowReply(session.ListAll(&client::Client::ListTokens, {}), [](const auto& reply) {
     Rows rows = {{"NAME", "ROLE", "CREATED", "REVOKED", "LIMITS"}};
     for (const v1::Token& token : reply.tokens()) {
       rows.push_back({token.name(), EnumWord(token.role()), DescribeTime(token.create_time()),
@@ -37,7 +37,7 @@ Outcome ListTokens(const Session& session) {
 }
 
 Outcome ShowCaller(const Session& session) {
-  return session.Conclude(session.client.GetCaller({}), [](const auto& reply) {
+  return session.ShowReply(session.client.GetCaller({}), [](const auto& reply) {
     const v1::Token& token = reply.token();
     return fmt::format("{}: {} ({})", Printable(token.name()), EnumWord(token.role()),
                        DescribeTokenLimits(token));
@@ -45,7 +45,7 @@ Outcome ShowCaller(const Session& session) {
 }
 
 Outcome RevokeToken(const Session& session, v1::RevokeTokenRequest& request) {
-  return session.Conclude(session.client.RevokeToken(request), [&](const auto&) {
+  return session.ShowReply(session.client.RevokeToken(request), [&](const auto&) {
     return "Revoked " + Printable(request.name()) + ".";
   });
 }

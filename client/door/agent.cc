@@ -11,16 +11,18 @@ namespace lintel::door {
 namespace {
 
 // Up to 15 frames a second: the three that decide an approach span 130 ms.
-constexpr Span kLookInterval = std::chrono::milliseconds(64);
+constexpr Span kFrameInterval = std::chrono::milliseconds(64);
 constexpr Span kLongestWaitForAFrame = std::chrono::milliseconds(200);
+// How often the server is told that the scene is still.
 constexpr Span kUnchangedInterval = std::chrono::seconds(1);
-// The last step of somebody who comes to rest is too small to count as motion.
-constexpr Span kAwakeAfterMotion = std::chrono::milliseconds(500);
+// Frames go on for this long after motion, since the last movement of somebody who stops is too
+// small to detect.
+constexpr Span kSendAfterMotion = std::chrono::milliseconds(500);
 constexpr Span kRulesInterval = std::chrono::seconds(5);
 constexpr Span kReconnectPause = std::chrono::milliseconds(500);
 constexpr Span kTimeForLocksToConnect = std::chrono::seconds(3);
-// An encoder may repeat an empty scene or a poster exactly, but nobody stands that still.
-constexpr Span kFrozenFace = std::chrono::seconds(8);
+// A member's picture that stays identical for this long means a frozen camera.
+constexpr Span kFrozenAfter = std::chrono::seconds(8);
 
 }  // namespace
 
@@ -48,11 +50,11 @@ Agent::Agent(DoorConfig door, std::vector<std::unique_ptr<Lock>> locks, GuardFil
 }
 
 absl::Status Agent::Run(const std::stop_token& stop) {
-  // A short file could be over before the server and the locks are there.
+  // A short video file could end before the server and the locks are connected, so wait for them.
   KeepConnected();
   const Instant start = Clock::now() + kTimeForLocksToConnect;
   while (door_.camera.kind == Source::Kind::kFile && !unlocker_.AllUp() && Clock::now() < start) {
-    std::this_thread::sleep_for(kLookInterval);
+    std::this_thread::sleep_for(kFrameInterval);
   }
 
   Camera camera(door_.camera);
@@ -60,15 +62,15 @@ absl::Status Agent::Run(const std::stop_token& stop) {
     monitor_.Heartbeat();
     KeepConnected();
     const std::optional<Frame> frame = camera.Take(Clock::now() + kLongestWaitForAFrame);
-    const Instant next_look = Clock::now() + kLookInterval;
-    if (frame) picture_fault_ = Look(*frame, camera);
+    const Instant next_frame_time = Clock::now() + kFrameInterval;
+    if (frame) picture_fault_ = HandleFrame(*frame, camera);
     if (const std::optional<absl::Status> ending = camera.Ending()) {
       CloseStream();
       return *ending;
     }
     ReportCamera(camera);
     unlocker_.ReportHealth();
-    if (frame) std::this_thread::sleep_until(next_look);
+    if (frame) std::this_thread::sleep_until(next_frame_time);
   }
   return absl::OkStatus();
 }
@@ -78,24 +80,24 @@ void Agent::KeepConnected() {
     if (Clock::now() < reconnect_at_) return;
     // A new link has no backoff to wait out, and takes up a renewed token or certificate.
     auto link = ServerLink::Open(door_, kUnlockDeadline);
-    if (!link.ok()) return LoseServer(link.status());
+    if (!link.ok()) return DropServerLink(link.status());
     stream_ = Stream{*std::move(link)};
   }
   if (Clock::now() < stream_->rules_due) return;
-  if (const absl::Status status = RefreshRules(); !status.ok()) return LoseServer(status);
-  // A server may give the rules and refuse the frames, as for a gallery that it lacks.
+  if (const absl::Status status = RefreshRules(); !status.ok()) return DropServerLink(status);
+  // A server that gives the rules may still refuse frames, as for an unknown gallery.
   if (!stream_failed_) monitor_.Report("server", absl::OkStatus());
 }
 
 absl::Status Agent::RefreshRules() {
   ASSIGN_OR_RETURN(const ViewRules rules, stream_->link->FetchRules());
   stream_->rules_due = Clock::now() + kRulesInterval;
-  // Somebody who stands still may now be at the door.
+  // Under new rules, somebody who is standing still may now count as at the door.
   if (std::exchange(rules_, rules) != rules) stream_->wants_frames = true;
   return absl::OkStatus();
 }
 
-void Agent::LoseServer(const absl::Status& why) {
+void Agent::DropServerLink(const absl::Status& why) {
   monitor_.Report("server", why);
   guard_.Interrupt();
   occupied_ = member_at_door_ = false;
@@ -116,30 +118,30 @@ void Agent::ReportCamera(const Camera& camera) {
   if (stream_ && stream_->last_sent) stream_.reset();
 }
 
-absl::Status Agent::Look(const Frame& frame, Camera& camera) {
+absl::Status Agent::HandleFrame(const Frame& frame, Camera& camera) {
   ASSIGN_OR_RETURN(Thumbnail thumbnail, converter_.ToThumbnail(frame));
-  if (thumbnail != latest_) {
-    latest_ = std::move(thumbnail);
-    latest_since_ = frame.captured;
-  } else if (member_at_door_ && frame.captured - latest_since_ > kFrozenFace &&
+  if (thumbnail != latest_thumbnail_) {
+    latest_thumbnail_ = std::move(thumbnail);
+    identical_since_ = frame.captured;
+  } else if (member_at_door_ && frame.captured - identical_since_ > kFrozenAfter &&
              door_.camera.kind != Source::Kind::kFile) {
-    // RTSP would give the same encoder's pictures again, after a wait for a key frame.
+    // A new RTSP connection would only bring the same pictures, after a wait for a key frame.
     if (door_.camera.kind != Source::Kind::kRtsp && frame.captured > next_camera_reconnect_) {
-      next_camera_reconnect_ = frame.captured + kFrozenFace;
+      next_camera_reconnect_ = frame.captured + kFrozenAfter;
       camera.Reconnect();
     }
     return absl::UnavailableError("It has frozen: it repeats one picture.");
   }
-  return stream_ ? Exchange(frame, latest_) : absl::OkStatus();
+  return stream_ ? SendToServer(frame, latest_thumbnail_) : absl::OkStatus();
 }
 
-absl::Status Agent::Exchange(const Frame& frame, const Thumbnail& thumbnail) {
+absl::Status Agent::SendToServer(const Frame& frame, const Thumbnail& thumbnail) {
   Stream& stream = *stream_;
   if (!stream.last_sent || Moved(*stream.last_sent, thumbnail, rules_)) {
-    stream.awake_until = frame.captured + kAwakeAfterMotion;
+    stream.send_until = frame.captured + kSendAfterMotion;
   }
-  const bool send = stream.wants_frames || frame.captured < stream.awake_until;
-  monitor_.CountLook(send, Clock::now() - frame.captured, frame.captured - latest_since_);
+  const bool send = stream.wants_frames || frame.captured < stream.send_until;
+  monitor_.CountFrame(send, Clock::now() - frame.captured, frame.captured - identical_since_);
   if (!send && frame.captured - stream.last_message < kUnchangedInterval) {
     guard_.Observe(occupied_, frame.captured);  // The last reply holds for this frame too.
     SaveGuard();
@@ -150,7 +152,7 @@ absl::Status Agent::Exchange(const Frame& frame, const Thumbnail& thumbnail) {
   if (send) {
     ASSIGN_OR_RETURN(const Picture picture, converter_.ToPicture(frame, rules_));
     stream.last_sent = thumbnail;
-    stream.picture_time = latest_since_;
+    stream.picture_time = identical_since_;
     reply = stream.link->SendFrame(EncodeJpeg(picture));
   } else {
     reply = stream.link->SendUnchanged();
@@ -158,7 +160,7 @@ absl::Status Agent::Exchange(const Frame& frame, const Thumbnail& thumbnail) {
   stream.last_message = frame.captured;
   stream_failed_ = !reply.ok();
   if (!reply.ok()) {
-    LoseServer(reply.status());
+    DropServerLink(reply.status());
     return absl::OkStatus();
   }
   monitor_.Report("server", absl::OkStatus());
@@ -166,12 +168,12 @@ absl::Status Agent::Exchange(const Frame& frame, const Thumbnail& thumbnail) {
   occupied_ = reply->occupied;
   member_at_door_ = occupied_ && (reply->decision ? reply->match : member_at_door_);
   guard_.Observe(reply->occupied, frame.captured);
-  Act(*reply);
+  ActOnDecision(*reply);
   SaveGuard();
   return absl::OkStatus();
 }
 
-void Agent::Act(const Reply& reply) {
+void Agent::ActOnDecision(const Reply& reply) {
   if (!reply.decision) return;
   const DoorEvent& event = *reply.decision;
   monitor_.CountDecision(event.decision);
@@ -188,7 +190,7 @@ void Agent::Act(const Reply& reply) {
   unlocker_.Notify(event);
 }
 
-// A full disk must not keep a member out.
+// A failure is only logged, since a full disk must not keep a member out.
 void Agent::SaveGuard() {
   if (const absl::Status status = guard_file_.Save(guard_); !status.ok()) {
     Log(door_.name, "A restart would forget this unlock. " + std::string(status.message()));
@@ -198,7 +200,7 @@ void Agent::SaveGuard() {
 void Agent::CloseStream() {
   if (!stream_) return;
   const absl::StatusOr<Reply> reply = stream_->link->Close();
-  reply.ok() ? Act(*reply) : LoseServer(reply.status());
+  reply.ok() ? ActOnDecision(*reply) : DropServerLink(reply.status());
 }
 
 }  // namespace lintel::door

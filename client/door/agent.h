@@ -20,25 +20,26 @@ namespace lintel::door {
 // and unlocks on a match. One frame is under way at a time, so no queue can grow.
 class Agent {
  public:
-  // Fails on wrong settings, and not for a peer that is away.
+  // Fails for wrong settings, but not for a camera, server or lock that cannot be reached yet.
   static absl::StatusOr<std::unique_ptr<Agent>> Create(DoorConfig door,
                                                        prometheus::Registry& registry);
 
-  // Returns when it is stopped, or its file has played.
+  // Returns once `stop` is requested, or when a video file has played. Call it on one thread; other
+  // threads may use only monitor().
   absl::Status Run(const std::stop_token& stop);
 
   const Monitor& monitor() const { return monitor_; }
 
  private:
-  // What holds for one stream to the server.
+  // The state of one IdentifyStream call, which is discarded with it.
   struct Stream {
     std::unique_ptr<ServerLink> link;
-    Instant rules_due;
+    Instant rules_due;  // When to fetch the door's rules again.
     std::optional<Thumbnail> last_sent;
-    Instant picture_time;  // When the camera first showed the picture that was sent last.
-    Instant last_message;
-    Instant awake_until;
-    bool wants_frames = false;
+    Instant picture_time;       // When the camera first showed the picture that was sent last.
+    Instant last_message;       // Capture time of the frame behind the last message.
+    Instant send_until;         // Frames are sent until then, motion or not.
+    bool wants_frames = false;  // The server asks for frames, motion or not.
   };
 
   Agent(DoorConfig door, std::vector<std::unique_ptr<Lock>> locks, GuardFile guard_file,
@@ -46,11 +47,11 @@ class Agent {
 
   void KeepConnected();
   absl::Status RefreshRules();
-  void LoseServer(const absl::Status& why);
+  void DropServerLink(const absl::Status& why);
   void ReportCamera(const Camera& camera);
-  absl::Status Look(const Frame& frame, Camera& camera);
-  absl::Status Exchange(const Frame& frame, const Thumbnail& thumbnail);
-  void Act(const Reply& reply);
+  absl::Status HandleFrame(const Frame& frame, Camera& camera);
+  absl::Status SendToServer(const Frame& frame, const Thumbnail& thumbnail);
+  void ActOnDecision(const Reply& reply);
   void SaveGuard();
   void CloseStream();
 
@@ -63,13 +64,14 @@ class Agent {
   ViewRules rules_;
   std::optional<Stream> stream_;
   Instant reconnect_at_;
-  bool stream_failed_ = false;
-  bool occupied_ = false;
-  // By somebody who was matched. Any other face may be a poster's, even if it passed liveness.
+  bool stream_failed_ = false;  // The last message on a stream got an error.
+  bool occupied_ = false;       // By the last reply, somebody is at the door.
+  // The face at the door was matched. Only then does an unchanging picture mean a frozen camera:
+  // any other face may be a poster's, even if it passed liveness.
   bool member_at_door_ = false;
 
-  Thumbnail latest_;
-  Instant latest_since_;  // The capture of the first frame that looked exactly so.
+  Thumbnail latest_thumbnail_;
+  Instant identical_since_;  // When the first frame with exactly that thumbnail was captured.
   absl::Status picture_fault_;
   Instant next_camera_reconnect_;
 };

@@ -17,12 +17,13 @@
 namespace lintel::door {
 namespace {
 
-constexpr Span kPatience = std::chrono::seconds(15);
+constexpr Span kCheckTimeout = std::chrono::seconds(15);
 constexpr Span kTimeToMeasure = std::chrono::seconds(2);
 constexpr Span kTryInterval = std::chrono::milliseconds(500);
 constexpr double kFewestFramesASecond = 8;
 constexpr Span kLongestDelay = std::chrono::milliseconds(300);
-// Mean levels, of 255, for a picture with no face for the server to judge by.
+// Limits on mean brightness and chroma, of 255. They judge the picture when the server found no
+// face to judge.
 constexpr double kDarkScene = 30;
 constexpr double kBrightScene = 225;
 constexpr double kGreyScene = 2;
@@ -32,6 +33,7 @@ constexpr Colour kBlue = {0, 120, 255};
 constexpr Colour kGreen = {0, 200, 0};
 constexpr Colour kRed = {230, 0, 0};
 
+// Prints the report line by line, and remembers whether any line was WRONG.
 class Findings {
  public:
   void Add(bool fine, const std::string& topic, const std::string& text) {
@@ -39,8 +41,8 @@ class Findings {
     fmt::print("{:<5} {:<8} {}\n", fine ? "ok" : "WRONG", topic, Printable(text));
     std::fflush(stdout);
   }
-  void Add(const std::string& topic, const absl::Status& status, const std::string& if_fine) {
-    Add(status.ok(), topic, status.ok() ? if_fine : std::string(status.message()));
+  void Add(const std::string& topic, const absl::Status& status, const std::string& text_if_fine) {
+    Add(status.ok(), topic, status.ok() ? text_if_fine : std::string(status.message()));
   }
   bool all_fine() const { return all_fine_; }
 
@@ -48,7 +50,8 @@ class Findings {
   bool all_fine_ = true;
 };
 
-// The picture with the largest face, and what was measured on the way.
+// The best picture seen, with its reply and the timings. Best is a face at the door, or else the
+// largest face.
 struct Sample {
   Picture picture;
   std::optional<Reply> reply;
@@ -62,7 +65,7 @@ bool AtTheDoor(const std::optional<Area>& face, const ViewRules& rules) {
   return face && face->height() >= rules.min_face_height && rules.zone.HoldsCentreOf(*face);
 }
 
-void Judge(Picture picture, ServerLink& link, const ViewRules& rules, Sample& best) {
+void IdentifyAndKeepBest(Picture picture, ServerLink& link, const ViewRules& rules, Sample& best) {
   const Instant start = Clock::now();
   const absl::StatusOr<Reply> reply = link.Identify(EncodeJpeg(picture));
   best.server = reply.status();
@@ -87,7 +90,7 @@ absl::StatusOr<Sample> WatchForAFace(const Source& source, ServerLink& link,
   const ViewRules rules = fetched.value_or(ViewRules());
   Camera camera(source);
   std::optional<Frame> frame;
-  for (const Instant limit = Clock::now() + kPatience; !frame;) {
+  for (const Instant limit = Clock::now() + kCheckTimeout; !frame;) {
     RETURN_IF_ERROR(camera.Ending().value_or(camera.Health().value_or(absl::OkStatus())));
     if (Clock::now() > limit || camera.Ending()) {
       return absl::UnavailableError("No picture came. Set a key frame each second.");
@@ -105,7 +108,7 @@ absl::StatusOr<Sample> WatchForAFace(const Source& source, ServerLink& link,
     if (frame && Clock::now() >= next_try && !AtTheDoor(sample.face, rules)) {
       ASSIGN_OR_RETURN(Picture picture, converter.ToPicture(*frame, rules));
       if (!sample.reply) sample.picture = picture;
-      if (sample.server.ok()) Judge(std::move(picture), link, rules, sample);
+      if (sample.server.ok()) IdentifyAndKeepBest(std::move(picture), link, rules, sample);
       next_try = Clock::now() + kTryInterval;
     }
     const Span watched = Clock::now() - start;
@@ -207,7 +210,8 @@ void DrawBox(Picture& picture, const Area& area, Colour colour) {
   }
 }
 
-// The zone, with the least face in its corner, and the face that was found.
+// Saves the picture with boxes for the zone, for the smallest allowed face, in the zone's corner,
+// and for the face that was found.
 absl::Status SavePicture(Sample sample, const ViewRules& rules, const std::string& path) {
   Picture& picture = sample.picture;
   const Area& zone = rules.zone;
@@ -237,7 +241,7 @@ void CheckLock(Lock& lock, const DoorConfig& door, const CheckOptions& options,
 }  // namespace
 
 absl::StatusOr<bool> CheckDoor(const DoorConfig& door, const CheckOptions& options) {
-  ASSIGN_OR_RETURN(const auto link, ServerLink::Open(door, kPatience));
+  ASSIGN_OR_RETURN(const auto link, ServerLink::Open(door, kCheckTimeout));
   ASSIGN_OR_RETURN(const auto locks, OpenLocks(door.name, door.settings));
   if (options.pulse && std::ranges::none_of(locks, &Lock::Unlocks)) {
     return absl::InvalidArgumentError("--pulse needs a lock, such as unlock-url.");

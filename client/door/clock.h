@@ -4,7 +4,7 @@
 
 namespace lintel::door {
 
-// Deadlines must not move when somebody sets the wall clock.
+// A monotonic clock, so that deadlines do not move when somebody sets the time.
 using Clock = std::chrono::steady_clock;
 using Instant = Clock::time_point;
 using Span = Clock::duration;

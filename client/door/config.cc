@@ -33,6 +33,7 @@ Settings FromEnvironment() {
   return settings;
 }
 
+// Refuses a flag that is too long, or whose URL holds a password.
 absl::Status CheckFlag(const std::string& key, const std::string& value) {
   static const std::regex password(R"(://([^/@]*:[^/]*@|.*(pass|pwd)\w*=))", std::regex::icase);
   if (value.size() > kMaxValueBytes) {
@@ -121,11 +122,13 @@ absl::StatusOr<DoorConfig> DoorOf(const std::string& name, const Settings& setti
   return door;
 }
 
-// Two agents on one broker need different names, and their token files have them.
+// The name of a door with no [section]. It defaults to the token file's name, so that two agents on
+// one MQTT broker get different topics.
 std::string NameOf(const Settings& settings) {
   if (std::string name = setting::Text(settings, "name"); !name.empty()) return name;
   const std::filesystem::path file = setting::Text(settings, "token-file");
-  std::error_code error;  // What is not a file may be the token itself, which must not be logged.
+  // A value that names no file may be the token itself, which must not reach the log.
+  std::error_code error;
   return exists(file, error) && CheckDoorName(file.stem()).ok() ? file.stem().string() : "door";
 }
 
@@ -159,24 +162,24 @@ std::vector<SettingHelp> AllSettings() {
 absl::StatusOr<Config> LoadConfig(const Settings& flags,
                                   const std::optional<std::filesystem::path>& file) {
   for (const auto& [key, value] : flags) RETURN_IF_ERROR(CheckFlag(key, value));
-  ConfigFile written;
+  ConfigFile from_file;
   if (file) {
-    ASSIGN_OR_RETURN(written, ReadConfigFile(*file, AllSettings()));
+    ASSIGN_OR_RETURN(from_file, ReadConfigFile(*file, AllSettings()));
   }
   Settings shared = flags;
-  shared.merge(written.shared);
+  shared.merge(from_file.shared);
   shared.merge(FromEnvironment());
-  if (written.doors.empty()) {
-    written.doors.emplace_back(NameOf(shared), Settings());
-    RETURN_IF_ERROR(CheckDoorName(written.doors[0].first));
+  if (from_file.doors.empty()) {
+    from_file.doors.emplace_back(NameOf(shared), Settings());
+    RETURN_IF_ERROR(CheckDoorName(from_file.doors[0].first));
   } else if (shared.contains("name")) {
     return absl::InvalidArgumentError("Leave out `name`: each [section] names its door.");
   }
 
   Config config{.metrics_listen = setting::Text(shared, "metrics-listen")};
-  for (auto& [name, settings] : written.doors) {
+  for (auto& [name, settings] : from_file.doors) {
     settings.insert(shared.begin(), shared.end());
-    // So a door can do without what the others share.
+    // An empty value unsets a shared key for this door.
     std::erase_if(settings, [](const auto& setting) { return setting.second.empty(); });
     absl::StatusOr<DoorConfig> door = DoorOf(name, settings);
     if (!door.ok()) {

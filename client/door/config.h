@@ -20,7 +20,7 @@ struct DoorConfig {
   std::string gallery;
   Source camera;
   std::string state_dir;  // Empty for the default.
-  Settings settings;      // Every key, for the locks.
+  Settings settings;      // Every key, for the locks and the token.
 };
 
 struct Config {
@@ -31,9 +31,9 @@ struct Config {
 // Every key of the config file, the locks' too. Each is also a flag.
 std::vector<SettingHelp> AllSettings();
 
-// Makes one door of each [section] of the file, or a single door if there is none. A section's keys
-// come first, then the flags, the keys above the first section, and the environment. No error
-// quotes a value that may hold a password.
+// Makes one door of each [section] of the file, or a single door if there is none. In falling
+// precedence, a setting comes from the door's section, the flags, the keys above the first section,
+// or the environment. No error quotes a value that may hold a password.
 absl::StatusOr<Config> LoadConfig(const Settings& flags,
                                   const std::optional<std::filesystem::path>& file);
 

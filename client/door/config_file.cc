@@ -24,7 +24,8 @@ struct ConfigBuilder {
   absl::Status Add(const std::string& section, const std::string& key, std::string value) {
     const auto setting = std::ranges::find(known, key, &SettingHelp::key);
     if (setting == known.end()) {
-      // A line that lacks its key is split inside its value, which may be a password.
+      // A line with no key is split inside its value, which may be a password. So the key is quoted
+      // only if it looks like one.
       const bool quotable = std::ranges::all_of(
           key, [](char c) { return absl::ascii_isalpha(c) || absl::StrContains("-_ ", c); });
       return absl::InvalidArgumentError(

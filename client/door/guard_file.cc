@@ -21,7 +21,8 @@ std::string HashText(const std::string& text) {
   return fmt::format("{:016x}", std::hash<std::string>()(text));
 }
 
-// Any user could have made it first, to plant a link in it.
+// Makes this user's folder under /tmp. Checks its owner and mode, since another user could have
+// made it first and put a symbolic link in it.
 absl::StatusOr<fs::path> OwnTemporaryFolder() {
   std::error_code error;
   fs::path folder = fs::temp_directory_path(error) / fmt::format("lintel-door-{}", geteuid());
@@ -46,7 +47,7 @@ absl::StatusOr<GuardFile> GuardFile::Open(const DoorConfig& door) {
   }
   RETURN_IF_ERROR(MakeFolder(folder));
   if (access(folder.c_str(), W_OK) != 0) return FileError("write in the state-dir", folder);
-  // Two agents may share a folder, and a door's name.
+  // The door's name alone is not unique: two agents may share both it and the folder.
   const std::string token_file = fs::absolute(door.token_file);
   file.path_ = folder / ("served-" + HashText(door.name + token_file + door.camera.location));
   return file;
@@ -68,11 +69,11 @@ void GuardFile::Restore(UnlockGuard& guard) {
 }
 
 absl::Status GuardFile::Save(const UnlockGuard& guard) {
-  const bool changed = guard.served() != saved_;
+  const bool changed = guard.last_matched() != saved_;
   if (path_.empty() || (!changed && (!saved_ || Clock::now() - saved_at_ < kSaveInterval))) {
     return absl::OkStatus();
   }
-  saved_ = guard.served();
+  saved_ = guard.last_matched();
   saved_at_ = Clock::now();
   std::error_code ignored;
   if (!saved_) {
@@ -80,7 +81,8 @@ absl::Status GuardFile::Save(const UnlockGuard& guard) {
   } else if (!changed) {
     fs::last_write_time(path_, fs::file_time_type::clock::now(), ignored);
   } else if (!(std::ofstream(path_) << *saved_ << std::flush)) {
-    // It is not synced: an unlock must not wait for a disk, and a power cut outlasts the hold.
+    // No fsync: an unlock must not wait for a disk, and a power cut outlasts the guard's 30
+    // seconds.
     return FileError("write", path_);
   }
   return absl::OkStatus();

@@ -12,14 +12,16 @@
 namespace lintel::door {
 
 // Carries an UnlockGuard through a restart of the agent, so that somebody who is still at the door
-// gets no second unlock. The file exists while they are there, and its time says when that was last
-// seen. For one thread at a time.
+// gets no second unlock. The file exists while they are there, and its modification time says when
+// they were last seen. It survives a crash of the agent, but not a power cut. For one thread at a
+// time.
 class GuardFile {
  public:
-  // Makes the door's state folder, unless it exists. A video file's door keeps nothing.
+  // Makes the door's state folder, unless it exists. If the camera is a video file, nothing is
+  // saved.
   static absl::StatusOr<GuardFile> Open(const DoorConfig& door);
 
-  // What to call a person in the guard, so that the file names nobody.
+  // A hash of the id, to use in the guard in its place, so that the file names nobody.
   std::string Pseudonym(const std::string& person_id) const;
 
   void Restore(UnlockGuard& guard);

@@ -71,7 +71,7 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    // What follows a misspelt flag, or is given twice, may be a password.
+    // Quotes an unknown argument only up to its "=" or ":", since the rest may be a password.
     const std::vector<std::string> unknown = app.remaining(true);
     std::string what = error.what();
     if (!unknown.empty()) {
@@ -90,9 +90,9 @@ absl::StatusOr<int> Main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
-  // libav would send a camera's password through it.
-  unsetenv("http_proxy");  // NOLINT(concurrency-mt-unsafe): there is one thread yet.
-  // Our errors quote what gRPC would log.
+  // libav would send a camera's password through the proxy.
+  unsetenv("http_proxy");  // NOLINT(concurrency-mt-unsafe): no other thread has started.
+  // Silences gRPC's log. Our own errors include its messages.
   gpr_set_log_function([](gpr_log_func_args* /*line*/) {});
   absl::StatusOr<int> code;
   try {

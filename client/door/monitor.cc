@@ -24,8 +24,8 @@ auto& Family(Builder builder, prometheus::Registry& registry, const char* name, 
 Monitor::Monitor(std::string door, prometheus::Registry& registry)
     : door_(std::move(door)),
       registry_(registry),
-      sent_(Looks(true)),
-      still_(Looks(false)),
+      sent_(Frames(true)),
+      still_(Frames(false)),
       connections_(Family(prometheus::BuildCounter(), registry,
                           "lintel_door_camera_connections_total", "Connections to the camera.")
                        .Add({{"door", door_}})),
@@ -45,7 +45,7 @@ Monitor::Monitor(std::string door, prometheus::Registry& registry)
                  "From the capture of the deciding frame to the lock's answer.")
               .Add({{"door", door_}},
                    prometheus::Histogram::BucketBoundaries{.025, .05, .1, .2, .3, .5, 1, 2})) {
-  Decisions("MATCH");
+  Decisions("MATCH");  // Starts the series at zero.
 }
 
 prometheus::Gauge& Monitor::Up(const std::string& part) {
@@ -54,7 +54,7 @@ prometheus::Gauge& Monitor::Up(const std::string& part) {
       .Add({{"door", door_}, {"part", part}});
 }
 
-prometheus::Counter& Monitor::Looks(bool sent) {
+prometheus::Counter& Monitor::Frames(bool sent) {
   return Family(prometheus::BuildCounter(), registry_, "lintel_door_frames_total",
                 "Frames that were looked at: sent to the server, or still.")
       .Add({{"door", door_}, {"outcome", sent ? "sent" : "still"}});
@@ -114,7 +114,7 @@ bool Monitor::Stuck() const {
   return Clock::now() - heartbeat_ > kStuckAfter;
 }
 
-void Monitor::CountLook(bool sent, Span frame_age, Span identical_for) {
+void Monitor::CountFrame(bool sent, Span frame_age, Span identical_for) {
   (sent ? sent_ : still_).Increment();
   frame_age_.Set(Seconds(frame_age));
   identical_for_.Set(Seconds(identical_for));

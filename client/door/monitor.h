@@ -27,15 +27,15 @@ class Monitor {
   void AddPart(const std::string& part);
   // Starts a lock's counters at zero, so that its first failure shows as an increase.
   void AddLock(const std::string& kind);
-  // Logs each change.
+  // Records an added part's health, and logs it if it has changed.
   void Report(const std::string& part, const absl::Status& health);
   std::vector<std::string> PartsDown() const;
 
-  // The door's loop calls this on each turn.
+  // The door's loop calls Heartbeat() on each turn. Stuck() is true after 20 seconds without one.
   void Heartbeat();
   bool Stuck() const;
 
-  void CountLook(bool sent, Span frame_age, Span identical_for);
+  void CountFrame(bool sent, Span frame_age, Span identical_for);
   void SetConnections(int64_t connections);
   void CountDecision(const std::string& decision);
   void CountRepeatedMatch();
@@ -45,7 +45,7 @@ class Monitor {
 
  private:
   prometheus::Gauge& Up(const std::string& part);
-  prometheus::Counter& Looks(bool sent);
+  prometheus::Counter& Frames(bool sent);
   prometheus::Counter& Decisions(const std::string& decision);
   prometheus::Counter& Unlocks(const std::string& kind, bool delivered);
 

@@ -8,13 +8,16 @@ namespace lintel::door {
 namespace {
 
 constexpr int kRows = Thumbnail::kRows;
-// Noise of 15 levels a pixel moves a cell of 64 samples by under 3.
+// A cell has changed if its brightness moves by more than this. Sensor noise of 15 levels a pixel
+// moves a cell's mean of 64 samples by under 3.
 constexpr float kChangedLevels = 8;
-// Changes count together within a square of this many cells: a face of the default size.
+// Changed rows are counted within a sliding square of this many cells: a face of the default size.
 constexpr int kWindow = 8;
-// A camera's clock is a line of text, which touches fewer rows than this.
+// This many changed rows in a window are motion. The time that a camera prints on its picture is
+// one line of text, which spans fewer.
 constexpr int kRowsOfAPerson = 5;
-// Where faces are as small as text, only its place tells them apart: along the top or the bottom.
+// Where faces are as small as that text, fewer rows must do. They then count only outside this many
+// rows at the top and the bottom, where cameras print their captions.
 constexpr int kCaptionRows = 6;
 constexpr uint64_t kInnerRows = ((uint64_t{1} << (kRows - 2 * kCaptionRows)) - 1) << kCaptionRows;
 
@@ -22,7 +25,7 @@ constexpr uint64_t kInnerRows = ((uint64_t{1} << (kRows - 2 * kCaptionRows)) - 1
 
 bool Moved(const Thumbnail& before, const Thumbnail& now, const ViewRules& rules) {
   if (before.columns != now.columns) return true;
-  // The zone holds a face's centre, so the face reaches beyond it.
+  // The zone bounds only a face's centre, so it is widened by one face on each side.
   const double face_cells = rules.min_face_height * kRows;
   const auto cell = [&](double share, int cells, int side) {
     return std::clamp(static_cast<int>(std::lround(share * cells + side * face_cells)), 0, cells);
@@ -32,7 +35,7 @@ bool Moved(const Thumbnail& before, const Thumbnail& now, const ViewRules& rules
   const int top = cell(rules.zone.top, kRows, -1);
   const int bottom = cell(rules.zone.bottom, kRows, 1);
 
-  std::vector<uint64_t> changed_rows(now.columns + kWindow);  // A bit for each row.
+  std::vector<uint64_t> changed_rows(now.columns + kWindow);  // By column, a bit for each row.
   for (int y = top; y < bottom; ++y) {
     for (int x = left; x < right; ++x) {
       const int i = y * now.columns + x;

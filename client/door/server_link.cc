@@ -48,7 +48,7 @@ Reply ToReply(const std::string& door, const v1::IdentifyStreamResponse& respons
 
 }  // namespace
 
-struct ServerLink::Parts {
+struct ServerLink::Impl {
   absl::StatusOr<Reply> Send(v1::IdentifyStreamRequest request) {
     request.set_gallery_id(gallery);
     request.set_frame_id(++frame_id);
@@ -72,14 +72,14 @@ absl::StatusOr<std::unique_ptr<ServerLink>> ServerLink::Open(const DoorConfig& d
   options.retry_for = absl::ZeroDuration();
   ASSIGN_OR_RETURN(const client::Client client, client::Client::Create(options));
   return std::unique_ptr<ServerLink>(new ServerLink(
-      std::make_unique<Parts>(Parts{door.name, door.gallery, client, client.IdentifyStream()})));
+      std::make_unique<Impl>(Impl{door.name, door.gallery, client, client.IdentifyStream()})));
 }
 
-ServerLink::ServerLink(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+ServerLink::ServerLink(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 ServerLink::~ServerLink() = default;
 
 absl::StatusOr<ViewRules> ServerLink::FetchRules() {
-  const absl::StatusOr<v1::ListDoorsResponse> response = parts_->client.ListDoors({});
+  const absl::StatusOr<v1::ListDoorsResponse> response = impl_->client.ListDoors({});
   if (absl::IsUnimplemented(response.status())) {
     return absl::UnimplementedError("It is older than lintel-door. Upgrade it.");
   }
@@ -93,27 +93,26 @@ absl::StatusOr<ViewRules> ServerLink::FetchRules() {
 absl::StatusOr<Reply> ServerLink::SendFrame(std::string jpeg) {
   v1::IdentifyStreamRequest request;
   request.set_image(std::move(jpeg));
-  return parts_->Send(std::move(request));
+  return impl_->Send(std::move(request));
 }
 
 absl::StatusOr<Reply> ServerLink::SendUnchanged() {
   v1::IdentifyStreamRequest request;
   request.set_unchanged(true);
-  return parts_->Send(std::move(request));
+  return impl_->Send(std::move(request));
 }
 
 absl::StatusOr<Reply> ServerLink::Close() {
-  ASSIGN_OR_RETURN(const auto response, parts_->stream.Close());
-  return response ? ToReply(parts_->door, *response) : Reply();
+  ASSIGN_OR_RETURN(const auto response, impl_->stream.Close());
+  return response ? ToReply(impl_->door, *response) : Reply();
 }
 
 absl::StatusOr<Reply> ServerLink::Identify(std::string jpeg) {
   v1::IdentifyRequest request;
-  request.set_gallery_id(parts_->gallery);
+  request.set_gallery_id(impl_->gallery);
   request.set_image(std::move(jpeg));
-  ASSIGN_OR_RETURN(const v1::IdentifyResponse response,
-                   parts_->client.Identify(std::move(request)));
-  return ToReply(parts_->door, response);
+  ASSIGN_OR_RETURN(const v1::IdentifyResponse response, impl_->client.Identify(std::move(request)));
+  return ToReply(impl_->door, response);
 }
 
 }  // namespace lintel::door

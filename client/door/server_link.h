@@ -15,7 +15,7 @@ namespace lintel::door {
 // What the server made of a frame.
 struct Reply {
   bool match = false;
-  std::optional<DoorEvent> decision;
+  std::optional<DoorEvent> decision;  // Empty while the approach is undecided.
   bool occupied = false;
   bool wants_frames = false;
   std::optional<Area> face;  // In pixels.
@@ -31,7 +31,8 @@ class ServerLink {
   static absl::StatusOr<std::unique_ptr<ServerLink>> Open(const DoorConfig& door, Span timeout);
   ~ServerLink();
 
-  // The defaults, unless the token is a door's.
+  // The zone and smallest face of this token's door. The defaults if the server lists no door or
+  // several, as it may for a token of another role.
   absl::StatusOr<ViewRules> FetchRules();
 
   absl::StatusOr<Reply> SendFrame(std::string jpeg);
@@ -43,10 +44,10 @@ class ServerLink {
   absl::StatusOr<Reply> Identify(std::string jpeg);
 
  private:
-  struct Parts;
-  explicit ServerLink(std::unique_ptr<Parts> parts);
+  struct Impl;
+  explicit ServerLink(std::unique_ptr<Impl> impl);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace lintel::door

@@ -3,10 +3,12 @@
 namespace lintel::door {
 namespace {
 
+// A person has left once the door has been empty for this long.
 constexpr Span kEmptyToLeave = std::chrono::seconds(1);
-// Longer than a camera of one frame a second is silent.
+// A longer gap between frames counts as a fault. A camera at one frame a second stays under it.
 constexpr Span kSilenceIsFault = std::chrono::milliseconds(1800);
-// They may have left and returned unseen, and must not be locked out for that.
+// This long after a fault, the same person may unlock again: they may have left and come back
+// unseen.
 constexpr Span kHoldAfterFault = std::chrono::seconds(30);
 
 }  // namespace
@@ -19,7 +21,7 @@ void UnlockGuard::Observe(bool occupied, Instant time) {
   } else if (!empty_since_) {
     empty_since_ = time;
   } else if (time - *empty_since_ >= kEmptyToLeave) {
-    served_.reset();
+    last_matched_.reset();
   }
 }
 
@@ -30,15 +32,15 @@ void UnlockGuard::Interrupt() {
 
 bool UnlockGuard::Allow(const std::string& person_id, Instant time) {
   const bool allowed =
-      served_ != person_id || (first_fault_ && time - *first_fault_ >= kHoldAfterFault);
-  served_ = person_id;
+      last_matched_ != person_id || (first_fault_ && time - *first_fault_ >= kHoldAfterFault);
+  last_matched_ = person_id;
   empty_since_.reset();
   first_fault_.reset();
   return allowed;
 }
 
 void UnlockGuard::Resume(const std::string& person_id, Instant time) {
-  served_ = person_id;
+  last_matched_ = person_id;
   first_fault_ = time;
 }
 

@@ -10,7 +10,7 @@
 
 namespace lintel::door {
 
-// From the capture of the frame that decided.
+// An unlock is dropped this long after the capture of the frame that matched.
 constexpr Span kUnlockDeadline = std::chrono::seconds(2);
 
 // Passes a door's decisions to its locks, without holding the camera's frames up. For one thread at
@@ -19,10 +19,10 @@ class Unlocker {
  public:
   Unlocker(std::vector<std::unique_ptr<Lock>> locks, Monitor& monitor);
 
-  // Asks every lock at once, and once only.
+  // Starts the unlock on all locks in parallel, and returns. A failed unlock is not retried.
   void Unlock(const DoorEvent& match, Instant captured);
 
-  // For a decision that opens nothing.
+  // Tells the locks of a decision that does not unlock.
   void Notify(const DoorEvent& decision);
 
   bool AllUp() const;

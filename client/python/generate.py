@@ -58,7 +58,7 @@ def sources(scratch: Path) -> dict[str, str]:
 
 
 def generate() -> None:
-    """Other processes may import the package, or run this, at the same time."""
+    """Replaces each file atomically, since other processes may import or generate at once."""
     with tempfile.TemporaryDirectory() as scratch:
         texts = sources(Path(scratch))
     OUTPUT.mkdir(exist_ok=True)

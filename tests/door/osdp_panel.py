@@ -1,7 +1,7 @@
 """A panel for peers.Panel: KIND DESCRIPTOR ADDRESS KEY [install]. Prints JSON lines.
 
-LibOSDP's is as its makers ship it: if its reader is silent for about eight seconds, it waits five
-minutes. The other never renews a Secure Channel that the reader has lost, so here it is made to.
+The kind "libosdp" is LibOSDP unchanged: if its reader is silent for about eight seconds, it waits
+five minutes. The kind "osdp" never renews a lost Secure Channel by itself, so this script does.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""What stands at the other end of a door's locks, all on loopback or a pty.
+"""The devices that a door's locks talk to: relays, brokers and panels, on loopback or a pty.
 
 Each is a context manager. Times are `time.time()`, so that they compare across processes.
 """

@@ -32,7 +32,7 @@ void DrawProgress(size_t done, size_t total) {
              stderr);
 }
 
-// Only somebody at a terminal can be asked.
+// Asks the operator. False without a terminal.
 bool OperatorConfirms(const Session& session) {
   if (session.json || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) return false;
   std::fputs("Apply these changes now? [y/N] ", stderr);
@@ -47,8 +47,9 @@ Outcome RunImport(const Session& session, ImportArguments& arguments) {
                           ? ReadFolder(arguments.input)
                           : ReadSheet(arguments.input, arguments.reading);
   if (!roster.ok())
-    return ReasonOf(roster.status()) == "CANNOT_READ" ? roster.status()
-                                                      : About(arguments.input, roster.status());
+    return ReasonOf(roster.status()) == "CANNOT_READ"
+               ? roster.status()
+               : WithSubject(arguments.input, roster.status());
   if (roster->entries.empty() && roster->failures.empty()) {
     return InvalidArgument(
         "NOBODY_LISTED", arguments.input +

@@ -23,7 +23,7 @@ std::string Sha256(const std::string& bytes) {
   return hash;
 }
 
-// A FIFO would hang the import.
+// Refuses anything but a regular file, since reading a FIFO would hang the import.
 absl::StatusOr<std::string> ReadListedPhoto(const std::filesystem::path& photo) {
   if (std::error_code absent; exists(photo, absent) && !is_regular_file(photo, absent)) {
     return InvalidArgument("CANNOT_READ", "This is not a plain file. Name one photo.");
@@ -38,7 +38,7 @@ Failure PhotoFailure(const RosterEntry& entry, const std::filesystem::path& phot
           std::move(error), /*of_photo=*/true};
 }
 
-// Whether the next photo may fare better.
+// Whether the error concerns only this photo or person, so that the import can go on.
 bool IsAboutOnePhoto(const absl::Status& error) {
   const std::string reason = ReasonOf(error);
   return absl::IsInvalidArgument(error) || absl::IsAlreadyExists(error) ||
@@ -51,6 +51,8 @@ absl::Status StatusOf(const v1::ImportProblem& problem) {
                                   : FailedPrecondition(problem.reason(), problem.message());
 }
 
+// One run of an import. It sends the list with its photos' hashes, and uploads the photos that the
+// server lacks. If the server held a change back until a photo arrived, it sends the list again.
 class Importer {
  public:
   Importer(Session session, const Roster& roster, v1::ImportPeopleRequest request)
@@ -68,30 +70,32 @@ class Importer {
 
   absl::StatusOr<ImportReport> Run(int jobs, const ImportProgress& progress) {
     absl::Status status = SendList();
-    if (!status.ok() && !has_begun_) return status;
+    if (!status.ok() && !server_replied_) return status;
     report_.dry_run = request_.dry_run() || ReasonOf(report_.unfinished) == "CONFIRMATION_NEEDED";
     if (status.ok()) status = SendPhotos(jobs, progress);
-    const auto awaited_photo = [](const PersonReport& person) {
+    const auto pending_photo_arrived = [](const PersonReport& person) {
       return person.outcome.problem().reason() == "PHOTO_PENDING" && person.photos_added > 0;
     };
-    if (status.ok() && !report_.dry_run && std::ranges::any_of(report_.people, awaited_photo)) {
+    if (status.ok() && !report_.dry_run &&
+        std::ranges::any_of(report_.people, pending_photo_arrived)) {
       status = SendListAgain();
     }
     if (!status.ok()) report_.unfinished = status;
-    for (size_t i = 0; i < report_.people.size(); ++i) Settle(i, report_.people[i]);
+    for (size_t i = 0; i < report_.people.size(); ++i) CollectFailures(i, report_.people[i]);
     return std::move(report_);
   }
 
  private:
   PersonReport& ReportOn(const std::string& id) {
-    const auto [place, is_new] = places_.try_emplace(id, report_.people.size());
+    const auto [place, is_new] = index_by_id_.try_emplace(id, report_.people.size());
     if (is_new) report_.people.emplace_back().outcome.set_person_id(id);
     return report_.people[place->second];
   }
 
-  // What an earlier pass did stands, and what it left undone is as this pass says.
+  // Merges the outcomes into the report. A person whom an earlier pass added stays ADDED. Problems
+  // are the latest pass's alone, since SendList() clears them.
   absl::Status Receive(const v1::ImportPeopleResponse& response) {
-    has_begun_ = true;
+    server_replied_ = true;
     for (const v1::ImportOutcome& latest : response.outcomes()) {
       v1::ImportOutcome& outcome = ReportOn(latest.person_id()).outcome;
       const v1::ImportEffect earlier = outcome.effect();
@@ -102,7 +106,7 @@ class Importer {
     return absl::OkStatus();
   }
 
-  // Repeating the list is safe, so a server that restarts meanwhile is waited for.
+  // Sending the list twice is harmless, so this retries while the server restarts.
   absl::Status SendList() {
     const absl::Time give_up = absl::Now() + session_.options.timeout;
     while (true) {
@@ -116,7 +120,8 @@ class Importer {
     }
   }
 
-  // With the first pass's expiries done, those that it held back could now seem few enough.
+  // If the first pass held back expiries as too many, the second runs without sync. With the first
+  // pass's other expiries done, the held ones could now fall under the limit.
   absl::Status SendListAgain() {
     if (ReasonOf(report_.unfinished) != "TOO_MANY_EXPIRIES") return SendList();
     absl::Status held_back = report_.unfinished;
@@ -127,17 +132,17 @@ class Importer {
 
   absl::Status SendPhotos(int jobs, const ImportProgress& progress) {
     std::mutex mutex;
-    absl::Status stop;
+    absl::Status first_error;
     size_t next = 0;
     size_t done = 0;
     const auto work = [&] {
       std::unique_lock lock(mutex);
-      while (next < roster_.entries.size() && stop.ok()) {
+      while (next < roster_.entries.size() && first_error.ok()) {
         const size_t index = next++;
         lock.unlock();
         const absl::Status status = SendPhotosOf(roster_.entries[index], report_.people[index]);
         lock.lock();
-        stop.Update(status);
+        first_error.Update(status);
         ++done;
         if (!report_.people[index].outcome.photos_wanted().empty())
           progress(done, roster_.entries.size());
@@ -146,7 +151,7 @@ class Importer {
     std::vector<std::future<void>> workers(jobs);
     for (auto& worker : workers) worker = std::async(std::launch::async, work);
     for (auto& worker : workers) worker.get();
-    return stop;
+    return first_error;
   }
 
   // A returned error stops the import. A refused photo goes into the person's report.
@@ -177,11 +182,11 @@ class Importer {
     return session_.client.Enroll(std::move(request)).status();
   }
 
-  // Turns what the server held back into a failure.
-  void Settle(size_t index, PersonReport& person) const {
+  // Adds the problem that the server reported for this person, if any, to their failures.
+  void CollectFailures(size_t index, PersonReport& person) const {
     const v1::ImportOutcome& outcome = person.outcome;
     const v1::ImportEffect effect = outcome.effect();
-    // Nobody keeps the photos of people who have gone.
+    // A missing photo is no failure for somebody who has left or was erased.
     if (effect == v1::IMPORT_EFFECT_SKIPPED_AS_LEFT ||
         effect == v1::IMPORT_EFFECT_SKIPPED_AS_ERASED) {
       person.failures.clear();
@@ -198,8 +203,8 @@ class Importer {
   const Roster& roster_;
   v1::ImportPeopleRequest request_;
   ImportReport report_;
-  std::map<std::string, size_t> places_;  // In report_.people, by id.
-  bool has_begun_ = false;
+  std::map<std::string, size_t> index_by_id_;  // Into report_.people.
+  bool server_replied_ = false;
 };
 
 }  // namespace
@@ -207,13 +212,13 @@ class Importer {
 absl::StatusOr<ImportReport> Import(const Session& session, const Roster& roster,
                                     v1::ImportPeopleRequest request, int jobs,
                                     const ImportProgress& progress) {
-  // A wrong address or token fails at once. After that, the server's busy spells are waited out.
+  // A wrong address or token fails at once. Later calls retry for the whole timeout.
   RETURN_IF_ERROR(session.client.GetServerInfo({}).status());
-  Session patient = session;
-  patient.options.retry_for = patient.options.timeout;
-  ASSIGN_OR_RETURN(patient.client, client::Client::Create(patient.options));
+  Session retrying = session;
+  retrying.options.retry_for = retrying.options.timeout;
+  ASSIGN_OR_RETURN(retrying.client, client::Client::Create(retrying.options));
   request.set_gallery_id(session.gallery);
-  return Importer(std::move(patient), roster, std::move(request)).Run(jobs, progress);
+  return Importer(std::move(retrying), roster, std::move(request)).Run(jobs, progress);
 }
 
 }  // namespace lintel::cli

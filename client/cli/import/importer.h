@@ -19,17 +19,18 @@ struct PersonReport {
 };
 
 struct ImportReport {
-  // Those who are listed, in their order, and then those who are missing.
+  // The roster's people in its order, and then any whom the server reports as missing from it.
   std::vector<PersonReport> people;
   bool dry_run = false;
-  // Why the import, or only its expiries, were left undone.
+  // Why the import stopped early or held back its expiries. OK if it did everything.
   absl::Status unfinished;
 };
 
-// Hands a roster to the server, which has the rules, and uploads the photos that it asks for,
-// `jobs` at a time. `request` has the run's options and no entries. `progress` is called by one
-// thread at a time.
 using ImportProgress = std::function<void(size_t done, size_t total)>;
+
+// Sends the roster to the server, which decides what changes, and uploads the photos that it asks
+// for, `jobs` at a time. `request` has the run's options and no entries. `progress` is called by
+// one thread at a time.
 absl::StatusOr<ImportReport> Import(const Session& session, const Roster& roster,
                                     v1::ImportPeopleRequest request, int jobs,
                                     const ImportProgress& progress);

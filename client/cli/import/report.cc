@@ -13,7 +13,7 @@
 namespace lintel::cli {
 namespace {
 
-// Where the report counts a person. It is also their list's name in JSON.
+// The group in which the report counts a person. It is also the key of that group's list in JSON.
 std::string GroupOf(const PersonReport& person) {
   switch (person.outcome.effect()) {
     case v1::IMPORT_EFFECT_ADDED:
@@ -31,8 +31,8 @@ std::string GroupOf(const PersonReport& person) {
   }
 }
 
-// Empty if it is not worth a line. A first night's newcomers and every night's old leavers are only
-// counted, unless this is a preview.
+// The person's line in the report, or empty if they get none. Outside a dry run, new people and
+// those who left earlier are only counted, since there may be thousands.
 std::string DescribeOutcome(const PersonReport& person, const std::string& group, bool dry_run) {
   const v1::ImportOutcome& outcome = person.outcome;
   const std::string id = Printable(outcome.person_id());
@@ -82,7 +82,7 @@ Exit ShowImportReport(const Session& session, const Roster& roster, const Import
       text += line + "\n";
   }
   for (const Failure& failure : failures) {
-    ShowError(About(failure.where, failure.error), /*json=*/false);
+    ShowError(WithSubject(failure.where, failure.error), /*json=*/false);
     google::protobuf::Struct& item = *list("failures")->add_values()->mutable_struct_value();
     item = ErrorFields(failure.error);
     (*item.mutable_fields())["where"].set_string_value(Printable(failure.where));
@@ -104,7 +104,7 @@ Exit ShowImportReport(const Session& session, const Roster& roster, const Import
     *fields["error"].mutable_struct_value() = ErrorFields(report.unfinished);
   session.Show(json, text);
   if (!report.unfinished.ok())
-    ShowError(About("The import is unfinished", report.unfinished), /*json=*/false);
+    ShowError(WithSubject("The import is unfinished", report.unfinished), /*json=*/false);
   if (!report.unfinished.ok() || !std::ranges::all_of(failures, &Failure::of_photo))
     return Exit::kError;
   return failures.empty() ? Exit::kSuccess : Exit::kRefusal;

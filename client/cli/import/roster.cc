@@ -14,7 +14,8 @@ namespace {
 
 constexpr size_t kMaxSheetBytes = size_t{128} << 20;
 
-// The readers' messages also serve a form, and so name no option.
+// Adds the option that mends the error. core/sheet's messages name none, since the console shows
+// them too.
 absl::Status WithOptionHint(const absl::Status& error, const std::string& unread_column = "") {
   const std::map<std::string, std::string> hints = {
       {"AMBIGUOUS_DATE", "Give --date-order dmy or mdy."},
@@ -65,7 +66,8 @@ class PhotoFinder {
   std::map<std::filesystem::path, std::multimap<std::string, std::filesystem::path>> listings_;
 };
 
-// The paths within `root` of what `folder` holds, without strays. A folder's ends with "/".
+// Lists `folder`, as paths relative to `root`, without stray files such as Thumbs.db. The path of a
+// subfolder ends with "/".
 absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path& root,
                                                     const std::string& folder) {
   std::vector<std::string> names;

@@ -8,7 +8,7 @@
 
 #include "core/sheet/sheet.h"
 
-// What core/sheet reads, taken from the disk and with its places as paths.
+// Reads an import's folder or spreadsheet from the disk, through core/sheet.
 namespace lintel::cli {
 
 struct RosterEntry {
@@ -23,11 +23,11 @@ struct Failure {
   bool of_photo = false;  // Otherwise the list itself is at fault.
 };
 
-// What an import's input says. Each id stands once.
+// The people that an import's input lists. Each id occurs once.
 struct Roster {
   std::vector<RosterEntry> entries;
-  // The parts that were not understood. One whose id can be read has an entry too, so that its
-  // person is not taken for a leaver.
+  // Rows and files that could not be read. If the id is readable there is an entry too, so that
+  // --sync does not expire that person as a leaver.
   std::vector<Failure> failures;
   std::vector<std::string> ignored_columns;
 };

@@ -16,7 +16,7 @@ namespace {
 
 uint64_t LargestOfBits(int bits) { return bits == 0 ? 0 : ~uint64_t{0} >> (64 - bits); }
 
-// All of `text`, if it is only digits and fits.
+// Parses `text` as a decimal number that fits in `bits` bits.
 std::optional<uint64_t> DecimalOfBits(std::string_view text, int bits) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);

@@ -66,7 +66,7 @@ absl::StatusOr<std::string> FillPlaceholders(std::string_view pattern, Quoting q
       const std::string quoted = JsonText(value);
       filled += quoted.substr(1, quoted.size() - 2);
     } else if ((value == "." || value == "..") && filled.find('?') == std::string::npos) {
-      // No encoding helps: servers take %2E for a dot.
+      // Percent-encoding would not stop this path traversal, since servers read %2E as a dot.
       return absl::FailedPreconditionError(
           R"("." and ".." cannot stand in a URL's path. Move the placeholder after the "?".)");
     } else {

@@ -8,7 +8,8 @@
 
 #include "client/door/locks/lock.h"
 
-// Puts a decision into URLs, topics and JSON, so that people's text stays text.
+// Puts a decision into URLs, topics and JSON, escaped so that an id or a name cannot inject
+// anything.
 namespace lintel::door {
 
 // Bytes that are not UTF-8 become U+FFFD.

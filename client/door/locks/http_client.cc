@@ -36,7 +36,7 @@ absl::StatusOr<std::string> PinOfCertificate(const std::string& key, const std::
   return "sha256//" + absl::Base64Escape(hash);
 }
 
-// One use of libcurl. Its callbacks point at this object.
+// One libcurl transfer. It cannot be moved, since libcurl's callbacks point at it.
 class HttpTransfer {
  public:
   HttpTransfer(const HttpPeer& peer, steady_clock::time_point deadline, std::stop_token stop)
@@ -47,7 +47,7 @@ class HttpTransfer {
     Set(CURLOPT_PATH_AS_IS, 1L);
     Set(CURLOPT_USERAGENT, "lintel-door");
     Set(CURLOPT_NOSIGNAL, 1L);
-    Set(CURLOPT_QUICK_EXIT, 1L);  // Or a name lookup that hangs is waited for, past the deadline.
+    Set(CURLOPT_QUICK_EXIT, 1L);  // Do not wait past the deadline for a DNS lookup that hangs.
     if (!peer.ca_file.empty()) {
       Set(CURLOPT_CAINFO, peer.ca_file.c_str());
       Set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
@@ -78,8 +78,8 @@ class HttpTransfer {
     return Perform("/");
   }
 
-  // After Connect(), and without TLS. The peer's kernel accepts connections even while its program
-  // is frozen, but only the program hangs up on a client that has said it will send nothing.
+  // Call it after Connect(), on a connection without TLS. Closes our side, and waits for the peer
+  // to close its own, which only a running program does.
   absl::Status AwaitHangUp() {
     pollfd connection{.events = POLLIN};
     curl_easy_getinfo(curl_, CURLINFO_ACTIVESOCKET, &connection.fd);
@@ -109,7 +109,7 @@ class HttpTransfer {
     }
     Set(CURLOPT_HTTPHEADER, headers_);
     absl::Status status = Perform(request.target);
-    // A relay that said 200 has acted, even if it then hung up rudely or never.
+    // A relay that answered 2xx has acted, even if the transfer then failed or timed out.
     if (!status.ok() && !reply_.Succeeded()) return status;
     return reply_;
   }
@@ -140,7 +140,7 @@ class HttpTransfer {
       code = curl_easy_perform(curl_);
     }
     if (code == CURLE_OK) return absl::OkStatus();
-    const char* cause = curl_easy_strerror(code);  // Unlike the detailed text, it quotes nothing.
+    const char* cause = curl_easy_strerror(code);  // The detailed text could quote the URL.
     if (code == CURLE_ABORTED_BY_CALLBACK) cause = "The request went unanswered";
     return absl::UnavailableError(absl::StrCat(
         "No reply from ", peer_.url.Address(), ": ", cause, ". ",
@@ -161,14 +161,14 @@ class HttpTransfer {
     return CURL_SOCKOPT_OK;
   }
 
-  // Closes politely if no request is outstanding, since servers log a reset.
+  // Closes without a reset, which servers log, unless a request is still unanswered.
   static int OnClose(void* self, curl_socket_t socket) {
     if (Of(self).may_send_ || Of(self).reply_.status >= 200) DiscardUnsentOnClose(socket, false);
     return close(socket);
   }
 
-  // When a connection that it has used before dies, as it may after a password challenge, libcurl
-  // sends the request again on a new one. The relay may already have acted.
+  // Allows the first request, and one more after each 401. Left alone, libcurl resends a request
+  // when a reused connection dies, and the relay may already have acted on it.
   static int BeforeRequest(void* self, char*, char*, int, int) {
     HttpTransfer& transfer = Of(self);
     transfer.reply_ = {};

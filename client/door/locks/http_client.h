@@ -10,7 +10,7 @@
 
 namespace lintel::door {
 
-// An HTTP server, and how it and we know each other.
+// An HTTP server, our credentials for it, and how its certificate is checked.
 struct HttpPeer {
   PeerUrl url;  // With the username and password to use.
   bool allow_basic_auth = true;
@@ -46,7 +46,8 @@ absl::StatusOr<HttpReply> SendOnce(const HttpPeer& peer, const HttpRequest& requ
 absl::Status TryConnecting(const HttpPeer& peer, std::chrono::steady_clock::time_point deadline,
                            const std::stop_token& stop);
 
-// The same, but fails unless the peer's program takes part: in the TLS handshake, or by hanging up.
+// Like TryConnecting, but also requires the peer's program to respond, by a TLS handshake or by
+// closing the connection. Its kernel alone would accept a connection for a frozen program.
 absl::Status CheckAwake(const HttpPeer& peer, std::chrono::steady_clock::time_point deadline,
                         const std::stop_token& stop = {});
 

@@ -42,11 +42,11 @@ class HttpRelay final : public Lock {
 
  private:
   absl::Status SendUnlock(const HttpRequest& request, steady_clock::time_point deadline) const {
-    // A frozen relay's kernel would take the request, and the relay would obey it on waking. Any
-    // answer shows that it is awake, even one that denies this account the right to read.
+    // First check that the relay is running. A frozen relay's kernel would buffer the request, and
+    // the door would open late when it wakes. Any HTTP reply will do, even a 403.
     if (!relay_.check_target.empty()) {
       RETURN_IF_ERROR(AskState(deadline).status());
-    } else if (!relay_.peer.url.Tls()) {  // The request's own handshake would show it.
+    } else if (!relay_.peer.url.Tls()) {  // With TLS, the handshake is that check.
       RETURN_IF_ERROR(CheckAwake(relay_.peer, deadline));
     }
     return Outcome(SendOnce(relay_.peer, request, deadline));
@@ -73,7 +73,7 @@ class HttpRelay final : public Lock {
   void KeepChecking(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       const auto deadline = steady_clock::now() + kRelayCheckTimeout;
-      // With no path that is known to be harmless, any request might open the door.
+      // Without a check path, only connect: any request might open the door.
       health_.Set(relay_.check_target.empty() ? CheckAwake(relay_.peer, deadline, stop)
                                               : Outcome(AskState(deadline, stop)));
       PauseUnlessStopped(stop, kRelayCheckInterval);

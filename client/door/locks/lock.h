@@ -35,17 +35,17 @@ class Lock {
   // "http", "osdp", "mqtt" or "webhook": a metrics label.
   virtual std::string Kind() const = 0;
 
-  // False for one that only gives notice.
+  // False for one that only reports decisions, such as a webhook.
   virtual bool Unlocks() const = 0;
 
   // Blocks at most until `deadline`. After a failure the unlock is neither kept nor sent again.
   virtual absl::Status Unlock(const DoorEvent& match,
                               std::chrono::steady_clock::time_point deadline) = 0;
 
-  // For every decision. Never blocks.
+  // Reports a decision, whether or not it unlocked. Never blocks.
   virtual void Notify(const DoorEvent& decision, bool unlocked) = 0;
 
-  // Never blocks.
+  // The result of the last check or unlock. Never blocks.
   virtual absl::Status Health() const = 0;
 };
 
@@ -53,7 +53,8 @@ class Lock {
 std::span<const SettingHelp> LockSettings();
 
 // Opens the locks that `settings` name, which may be none. Keys that are not in LockSettings() are
-// ignored. A wrong setting is an error; a peer that is away is not, and shows in Health().
+// ignored. A wrong setting is an error. A device that cannot be reached is not, and shows in
+// Health().
 absl::StatusOr<std::vector<std::unique_ptr<Lock>>> OpenLocks(const std::string& door,
                                                              const Settings& settings);
 

@@ -21,7 +21,7 @@ using std::chrono::steady_clock;
 
 constexpr auto kBrokerCheckInterval = std::chrono::seconds(2);
 constexpr auto kBrokerTimeout = std::chrono::seconds(2);
-// As short as an unlock's life, since somebody may open a door on these too.
+// As short as an unlock's deadline, since an automation may open a door on a notice too.
 constexpr auto kMqttNoticeLife = std::chrono::seconds(2);
 constexpr size_t kMaxMqttNotices = 64;
 
@@ -33,8 +33,8 @@ struct MqttDoor {
   bool unlocks = true;
 };
 
-// Home Assistant's description of an `event` entity. The template discards a message that a broker
-// sat on until it had expired.
+// Home Assistant's discovery message for an `event` entity. Its template discards any message that
+// arrives after its expires_at.
 std::string DiscoveryJson(const MqttDoor& door, const std::string& entity, const char* name,
                           const std::vector<std::string>& event_types) {
   return JsonText({
@@ -104,8 +104,8 @@ class MqttLock final : public Lock {
     RETURN_IF_ERROR(Announce(session));
     for (bool last = false; !last;) {
       last = stop.stop_requested();  // One more round, for the last decision's notice.
-      // A frozen broker's kernel would take a message, and the broker would pass it on when it
-      // woke. So nothing is published unless it has just answered.
+      // Publish only just after the broker has answered. A frozen broker's kernel would buffer the
+      // message, and the broker would deliver it late when it wakes.
       RETURN_IF_ERROR(session.RoundTrip(steady_clock::now() + kBrokerTimeout));
       health_.Set(absl::OkStatus());
       RETURN_IF_ERROR(PublishUnlock(session));
@@ -190,8 +190,9 @@ absl::StatusOr<MqttBroker> ReadBroker(const Settings& settings, const std::strin
   if (!broker.ca_file.empty() && (!url.Tls() || !ReadSmallFile(broker.ca_file).ok())) {
     return setting::Wrong("mqtt-ca-file", "must name a readable file, and needs mqtts://.");
   }
-  // The same at every start, so that the broker ends an earlier connection, and publishes its
-  // "offline", before this one says "online". Every broker takes 22 letters and digits.
+  // The client id is the same at every start, so that the broker ends an earlier connection, and
+  // publishes its "offline", before this one says "online". It has 22 letters and digits, which
+  // every broker must accept.
   std::string hash(SHA256_DIGEST_LENGTH, '\0');
   SHA256(reinterpret_cast<const unsigned char*>(topic.data()), topic.size(),
          reinterpret_cast<unsigned char*>(hash.data()));

@@ -70,7 +70,8 @@ absl::Status MqttSession::Connect() {
   return AwaitAnswer(deadline);
 }
 
-// libmosquitto has no call for a ping. Leaving a topic that we never joined serves as one.
+// libmosquitto cannot send a ping on request. An UNSUBSCRIBE from a topic that we never subscribed
+// to serves as one, since the broker must acknowledge it.
 absl::Status MqttSession::Ping() {
   return StatusOf(mosquitto_unsubscribe(client_, &awaited_id_, broker_.availability_topic.c_str()));
 }
@@ -93,9 +94,9 @@ absl::Status MqttSession::PublishOnce(const std::string& topic, const std::strin
   mosquitto_property* expiry = nullptr;
   mosquitto_property_add_int32(&expiry, MQTT_PROP_MESSAGE_EXPIRY_INTERVAL,
                                std::max<int64_t>(left.count(), 1));
-  // A broker that freezes with this message unread finds the connection reset when it wakes, but
-  // can still read what had arrived. So a ping goes first, in the same segment: the answer to that
-  // cannot be written, and the broker drops the connection before it comes to the message.
+  // If the broker freezes now, we reset the connection at the deadline, but on waking it can still
+  // read this message. So a ping goes first, in the same TCP segment. The broker fails to write its
+  // answer, and drops the connection before it reads the message.
   HoldWrites(mosquitto_socket(client_), true);
   absl::Status status = Ping();
   if (status.ok()) {

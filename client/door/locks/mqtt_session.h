@@ -25,7 +25,7 @@ class MqttSession {
   explicit MqttSession(const MqttBroker& broker);
   MqttSession(const MqttSession&) = delete;
   MqttSession& operator=(const MqttSession&) = delete;
-  // Hangs up without a goodbye, so that the broker publishes the will: "offline".
+  // Closes without a DISCONNECT, so that the broker publishes the will message, "offline".
   ~MqttSession();
 
   // Connects, and publishes "online".
@@ -42,14 +42,14 @@ class MqttSession {
 
  private:
   absl::Status Ping();
-  // Runs the connection until the broker gives the answer that is awaited.
+  // Runs the connection until the broker acknowledges `awaited_id_`.
   absl::Status AwaitAnswer(std::chrono::steady_clock::time_point deadline);
   absl::Status StatusOf(int error) const;
   void Answered(int message_id, int reason);
 
   const MqttBroker& broker_;
   mosquitto* client_ = nullptr;
-  int awaited_id_ = 0;         // 0 is the connection itself.
+  int awaited_id_ = 0;         // A packet id, or 0 for the CONNECT.
   std::optional<int> answer_;  // An MQTT reason code.
 };
 

@@ -43,7 +43,8 @@ class OsdpReader final : public Lock {
     ASSIGN_OR_RETURN(const auto port, SerialPort::Open(path_, identity_.baud));
     std::optional<OsdpSession> session(std::in_place, *port, identity_);
     while (!stop.stop_requested() && port->Wait(std::chrono::milliseconds(25))) {
-      // Before a card is taken, so that it answers only a fresh poll, from a panel that is awake.
+      // Answer waiting polls before taking a card, so that a card only ever answers a fresh poll
+      // from a running panel.
       if (!session->Refresh()) session.emplace(*port, identity_);
       health_.Set(session->Health());
       if (!session->ReadyForCard()) continue;
@@ -60,7 +61,7 @@ class OsdpReader final : public Lock {
   std::jthread thread_{[this](const std::stop_token& stop) { KeepAnswering(stop); }};
 };
 
-// Empty if the panel is to install one.
+// The Secure Channel key, or empty if the panel is to install one.
 absl::StatusOr<std::string> ReadOsdpKey(const Settings& settings) {
   const std::string path = setting::Text(settings, "osdp-key-file");
   if (path.empty()) {

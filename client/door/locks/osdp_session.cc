@@ -12,14 +12,14 @@
 
 // NOLINTBEGIN(readability-identifier-naming): these replace weak symbols of LibOSDP.
 
-// Its own is an unseeded rand(), so every run would use the same nonces.
+// LibOSDP's version is an unseeded rand(), so every run would use the same nonces.
 extern "C" uint32_t rand_u32() {
   uint32_t value = 0;
   LINTEL_CHECK(getrandom(&value, sizeof value, 0) == sizeof value);
   return value;
 }
 
-// Its own reads the wall clock, so setting the time would end the session.
+// LibOSDP's version reads the wall clock, so setting the time would end the session.
 extern "C" uint64_t osdp_millis_now() {
   return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
@@ -32,7 +32,7 @@ namespace {
 using std::chrono::steady_clock;
 
 constexpr auto kPanelSilence = std::chrono::seconds(3);
-// A panel waits 200 ms for a reply. Older commands have been given up or repeated.
+// A panel waits 200 ms for a reply, so input that has waited longer is discarded.
 constexpr auto kStaleInput = std::chrono::milliseconds(250);
 constexpr size_t kLongestOsdpFrame = 256;
 
@@ -47,18 +47,19 @@ constexpr uint8_t kOsdpEncrypted = 0x18;
 struct OsdpReply {
   uint8_t security = 0;
   uint8_t code = 0;
-  uint8_t first_datum = 0;
+  uint8_t first_data_byte = 0;
 };
 
 // A frame is an optional 0xFF, then start, address, length (2) and control, a security block of
 // length and type if control says so, and the reply's code.
-OsdpReply ReplyIn(std::span<const uint8_t> frame) {
+OsdpReply ParseOsdpReply(std::span<const uint8_t> frame) {
   if (frame[0] == 0xFF) frame = frame.subspan(1);
-  if ((frame[4] & 0x08) == 0) return {.code = frame[5], .first_datum = frame[6]};
+  if ((frame[4] & 0x08) == 0) return {.code = frame[5], .first_data_byte = frame[6]};
   return {.security = frame[6], .code = frame[5 + frame[5]]};
 }
 
-// Panels drive a reader's light and buzzer, and some take one that refuses for faulty.
+// Claims an LED and a buzzer, since some panels mark a reader as faulty if it refuses those
+// commands.
 constexpr std::array kReaderCapabilities = {
     osdp_pd_cap{OSDP_PD_CAP_CARD_DATA_FORMAT, 1, 0},
     osdp_pd_cap{OSDP_PD_CAP_READER_LED_CONTROL, 4, 1},
@@ -72,7 +73,7 @@ OsdpSession& SessionOf(void* self) { return *static_cast<OsdpSession*>(self); }
 
 OsdpSession::OsdpSession(const SerialPort& port, OsdpIdentity& identity)
     : port_(port), identity_(identity) {
-  // It would log each bad frame, many times a second. Health() says what matters.
+  // LibOSDP would log each bad frame, many times a second. Health() says what matters.
   static std::once_flag silenced;
   std::call_once(
       silenced, osdp_set_log_callback, +[](int, int, const char*, const char*, unsigned long) {});
@@ -96,8 +97,10 @@ OsdpSession::OsdpSession(const SerialPort& port, OsdpIdentity& identity)
   context_ = osdp_pd_setup(&channel, &info);
   LINTEL_CHECK(context_ != nullptr);
   osdp_pd_set_command_callback(
-      context_, [](void* self, osdp_cmd* command) { return SessionOf(self).Obey(*command); }, this);
-  // It is required, but says only that a card was written, and not that the panel read it.
+      context_,
+      [](void* self, osdp_cmd* command) { return SessionOf(self).HandleCommand(*command); }, this);
+  // LibOSDP requires this callback. It says only that a card was written, not that the panel read
+  // it, so it is ignored.
   osdp_pd_set_event_completion_callback(
       context_, [](void*, osdp_event*, osdp_completion_status) {}, nullptr);
 }
@@ -139,25 +142,28 @@ int OsdpSession::Receive(std::span<uint8_t> bytes) {
   replay_.erase(replay_.begin(), replay_.begin() + size);
   if (size == 0) size = port_.Read(bytes);
   if (first_command_.size() > kLongestOsdpFrame) first_command_.clear();
-  if (steps_left_ > 0)
+  if (resync_tries_left_ > 0)
     first_command_.insert(first_command_.end(), bytes.begin(), bytes.begin() + size);
   return size;
 }
 
 bool OsdpSession::Send(std::span<const uint8_t> frame) {
-  const OsdpReply reply = ReplyIn(frame);
-  // Some panels ignore a reader for minutes once it is out of sequence, as a new session is. Each
-  // refusal moves LibOSDP's sequence number on, so hide it and replay the command until they agree.
-  // The panel then hears only that there is no Secure Channel, and opens one at once.
-  if (steps_left_ > 0 && reply.code == kOsdpNak && reply.first_datum == kOsdpOutOfSequence) {
-    --steps_left_;
+  const OsdpReply reply = ParseOsdpReply(frame);
+  // A new session starts out of sequence, and some panels ignore such a reader for minutes. Each
+  // NAK advances LibOSDP's sequence number, so suppress the NAK and feed it the command again until
+  // the numbers agree. The panel then hears only that there is no Secure Channel, and opens one at
+  // once.
+  if (resync_tries_left_ > 0 && reply.code == kOsdpNak &&
+      reply.first_data_byte == kOsdpOutOfSequence) {
+    --resync_tries_left_;
     replay_ = std::exchange(first_command_, {});
     return true;
   }
-  steps_left_ = 0;
+  resync_tries_left_ = 0;
   last_reply_ = steady_clock::now();
   if (reply.code == kOsdpCard) {
-    // A repeat is of the present card only if that has been sent.
+    // Let through only the current card: either its first frame, or a repeat of the frame that was
+    // sent for it. A repeat while it is unsent would be an earlier person's card.
     const bool repeat = std::ranges::equal(frame, last_card_frame_);
     if (!card_ || !card_->InTime() || repeat != card_->sent || !secure_ ||
         reply.security != kOsdpEncrypted) {
@@ -172,13 +178,14 @@ bool OsdpSession::Send(std::span<const uint8_t> frame) {
              (reply.security == kOsdpSigned || reply.security == kOsdpEncrypted)) {
     handshake_unfinished_ = false;
     last_secure_reply_ = last_reply_;
-    // Each command's signature depends on the reply before it, so the panel has the card.
+    // Each command's MAC depends on the reply before it, so this valid command proves that the
+    // panel got the card.
     if (card_ && card_->sent) std::exchange(card_, nullptr)->outcome.set_value(absl::OkStatus());
   }
   return port_.Write(frame);
 }
 
-int OsdpSession::Obey(osdp_cmd& command) {
+int OsdpSession::HandleCommand(osdp_cmd& command) {
   switch (command.id) {
     case OSDP_CMD_NOTIFICATION:
       if (command.notif.type == OSDP_NOTIFICATION_SC_STATUS) {
@@ -192,7 +199,7 @@ int OsdpSession::Obey(osdp_cmd& command) {
       identity_.key = key;
       return 0;
     }
-    case OSDP_CMD_COMSET:  // The reply tells the panel that they stay as they are configured.
+    case OSDP_CMD_COMSET:  // Keeps the configured address and baud rate.
       command.comset = {.address = static_cast<uint8_t>(identity_.address),
                         .baud_rate = static_cast<uint32_t>(identity_.baud)};
       return 0;

@@ -36,7 +36,7 @@ class OsdpSession {
   ~OsdpSession();
 
   // Answers what the panel has sent. Call it at least every 50 ms. False if a reply was withheld,
-  // which breaks the Secure Channel's chain of signatures: start a new session.
+  // which breaks the Secure Channel's MAC chain: start a new session.
   bool Refresh();
 
   bool ReadyForCard() const { return secure_ && !card_; }
@@ -49,20 +49,21 @@ class OsdpSession {
  private:
   int Receive(std::span<uint8_t> bytes);
   bool Send(std::span<const uint8_t> frame);
-  int Obey(osdp_cmd& command);
+  int HandleCommand(osdp_cmd& command);
   void DropCard();
 
   const SerialPort& port_;
   OsdpIdentity& identity_;
   osdp_t* context_ = nullptr;
-  bool secure_ = false;  // Under the site's key, and not the published one for installing it.
+  bool secure_ = false;  // A Secure Channel is up, and not under OSDP's default install key.
   bool withheld_ = false;
   bool handshake_unfinished_ = false;
   absl::Status key_saved_;
   std::chrono::steady_clock::time_point last_refresh_, last_reply_, last_secure_reply_;
 
-  // For falling in step with a panel that was talking to an earlier session.
-  int steps_left_ = 3;
+  // For catching up with the sequence number of a panel that was talking to an earlier session. See
+  // Send().
+  int resync_tries_left_ = 3;
   std::vector<uint8_t> first_command_, replay_;
 
   Card card_;

@@ -108,7 +108,8 @@ absl::Status UsePreset(const std::string& preset, const Settings& settings, Rela
   if (relay.peer.url.Target() != "/") {
     return setting::Wrong("unlock-url", "must have no path when there is an unlock-preset.");
   }
-  // These makers all offer digests, so whoever asks for the bare password is not the relay.
+  // These makers all support digest authentication. A plaintext peer that asks for Basic is an
+  // impostor after the password.
   relay.peer.allow_basic_auth = relay.peer.url.Tls();
   if (preset == "shelly") return UseShelly(settings, relay);
   if (preset == "2n") return Use2N(settings, relay);
@@ -117,7 +118,7 @@ absl::Status UsePreset(const std::string& preset, const Settings& settings, Rela
   return setting::Wrong("unlock-preset", "must be shelly, 2n, axis or unifi.");
 }
 
-// Fills the pattern with a letter, which is valid JSON only inside a string.
+// Checks the placeholders by filling each with "x", which is valid JSON only inside a string.
 absl::StatusOr<std::string> TryPattern(const char* key, const std::string& pattern) {
   const DoorEvent trial{.door = "x", .event_id = "x", .person_id = "x", .cards = {"x"}};
   auto filled = FillPlaceholders(pattern, Quoting::kJsonString, trial, "x");

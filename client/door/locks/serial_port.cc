@@ -34,7 +34,7 @@ absl::StatusOr<std::unique_ptr<SerialPort>> SerialPort::Open(const std::string& 
   const int descriptor = open(path.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return SerialPortError(path);
   if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
-    close(descriptor);  // Not by the destructor, which would discard the other's output.
+    close(descriptor);  // ~SerialPort would also flush the other door's output.
     return absl::UnavailableError(path + " is in use. Each door needs a port of its own.");
   }
   auto port = std::make_unique<SerialPort>(descriptor);

@@ -9,14 +9,15 @@
 
 namespace lintel::door {
 
-// After an ordinary close, the kernel goes on sending what the peer has not acknowledged, for
-// minutes. An unlock that was written while a cable was out would arrive when it is plugged in.
+// Makes close() reset the connection. After an ordinary close, the kernel resends unacknowledged
+// data for minutes, so an unlock written while a cable was out would arrive when it is plugged in.
 inline void DiscardUnsentOnClose(int socket, bool discard = true) {
   const linger option{.l_onoff = discard ? 1 : 0, .l_linger = 0};
   setsockopt(socket, SOL_SOCKET, SO_LINGER, &option, sizeof option);
 }
 
-// The same, even if this process is frozen and cannot close the socket.
+// Makes the kernel drop unacknowledged data at `deadline`, even if this process is frozen and
+// cannot close the socket.
 inline void StopResendingAt(int socket, std::chrono::steady_clock::time_point deadline) {
   const auto left =
       std::chrono::floor<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
@@ -24,7 +25,7 @@ inline void StopResendingAt(int socket, std::chrono::steady_clock::time_point de
   setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
 }
 
-// What is written while they are held leaves together afterwards.
+// Corks the socket: data written while `hold` is set leaves together once it is cleared.
 inline void HoldWrites(int socket, bool hold) {
   const int option = hold ? 1 : 0;
   setsockopt(socket, IPPROTO_TCP, TCP_CORK, &option, sizeof option);

@@ -27,8 +27,8 @@ struct PendingUnlock {
   bool InTime() const { return std::chrono::steady_clock::now() + kTimeInTransit < deadline; }
 };
 
-// Hands unlocks to the one thread that may use a connection. An unlock is here only while its
-// caller waits, so there is no queue to drain when a peer comes back.
+// Hands unlocks to the one thread that owns a connection. An unlock is kept only while its caller
+// waits, so no old ones are sent when a device comes back. Thread-safe.
 template <typename Message>
 class UnlockMailbox {
  public:

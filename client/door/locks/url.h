@@ -16,7 +16,7 @@ struct PeerUrl {
   std::string path;  // At least "/".
   std::string query;
 
-  // All that may be logged: a path or a query can hold a token.
+  // The only part that may be logged: a path or a query can hold a token.
   std::string Address() const { return port.empty() ? host : host + ":" + port; }
   std::string Origin() const { return scheme + "://" + Address(); }
   std::string Target() const { return query.empty() ? path : path + "?" + query; }

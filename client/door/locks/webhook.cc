@@ -28,7 +28,7 @@ constexpr size_t kMaxWebhookNotices = 256;
 constexpr auto kWebhookNoticeLife = std::chrono::minutes(1);
 constexpr auto kWebhookTimeout = std::chrono::seconds(5);
 constexpr auto kWebhookRetryPause = std::chrono::seconds(2);
-constexpr auto kWebhookLastChance = std::chrono::seconds(1);
+constexpr auto kWebhookShutdownTimeout = std::chrono::seconds(1);
 
 std::string NewWebhookId() {
   std::string bytes(16, '\0');
@@ -91,7 +91,7 @@ class Webhook final : public Lock {
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, stop, kWebhookRetryPause, [this] { return !notices_.empty(); });
     }
-    const auto deadline = steady_clock::now() + kWebhookLastChance;
+    const auto deadline = steady_clock::now() + kWebhookShutdownTimeout;
     while (const std::optional<Notice> notice = Oldest()) {
       if (!Post(*notice, deadline, {})) break;
     }

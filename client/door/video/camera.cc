@@ -17,11 +17,12 @@ namespace {
 
 constexpr Span kOldestFrame = std::chrono::seconds(1);
 constexpr Span kUnhealthyAfter = std::chrono::seconds(2);
-// A short backlog clears sooner than a new connection brings a key frame.
+// How long frames may arrive late before reconnecting. A short backlog clears sooner than a new
+// connection brings a key frame.
 constexpr Span kTimeToCatchUp = std::chrono::seconds(3);
 constexpr Span kLongestKeyFrameInterval = std::chrono::seconds(30);
 constexpr Span kRetryPause = std::chrono::milliseconds(500);
-// Cameras lock an account that fails too often.
+// After a wrong password. Cameras lock an account that fails too often.
 constexpr Span kRetryPauseAfterRefusal = std::chrono::seconds(5);
 constexpr Span kUsualFrameInterval = std::chrono::milliseconds(40);
 // A longer step in a file's timestamps is a splice, not a pause.
@@ -90,7 +91,7 @@ void Camera::Run(const std::stop_token& stop) {
     return;
   }
   while (!stop.stop_requested()) {
-    const absl::Status failure = Watch(stop);
+    const absl::Status failure = ReadUntilFailure(stop);
     {
       const std::scoped_lock lock(mutex_);
       failure_ = failure;
@@ -128,7 +129,7 @@ absl::Status Camera::PlayFile(const std::stop_token& stop) {
   return due ? absl::OkStatus() : Undecodable();
 }
 
-absl::Status Camera::Watch(const std::stop_token& stop) {
+absl::Status Camera::ReadUntilFailure(const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const auto demuxer, Demuxer::Open(source_, stop));
   ASSIGN_OR_RETURN(const auto decoder, Decoder::Open(demuxer->stream(), source_));
   {

@@ -28,10 +28,10 @@ class Camera {
   // until `deadline`. For one thread at a time; the other methods are for any.
   std::optional<Frame> Take(Instant deadline);
 
-  // Nothing before the first frame or failure. OK while fresh frames arrive.
+  // Empty before the first frame or failure. OK while fresh frames arrive.
   std::optional<absl::Status> Health() const;
 
-  // How the file ended, once it has and its last frame is taken.
+  // A video file's final status, once it has played and its last frame is taken. Otherwise empty.
   std::optional<absl::Status> Ending() const;
 
   Counts counts() const;
@@ -45,7 +45,7 @@ class Camera {
 
   void Run(const std::stop_token& stop);
   absl::Status PlayFile(const std::stop_token& stop);
-  absl::Status Watch(const std::stop_token& stop);
+  absl::Status ReadUntilFailure(const std::stop_token& stop);
   void Publish(LazyFrame frame, Instant captured);
   void SleepUntil(Instant time, const std::stop_token& stop);
 

@@ -5,8 +5,8 @@
 namespace lintel::door {
 namespace {
 
-// A camera's clock may run slow by one part in this many, which is ten times a poor crystal's
-// error.
+// The origin may creep forward by one part in this many, to follow a camera whose clock runs slow.
+// That is ten times a poor crystal's error.
 constexpr int kDriftDivisor = 1000;
 constexpr Span kSettlingTime = std::chrono::milliseconds(500);
 constexpr Span kJitter = std::chrono::milliseconds(200);

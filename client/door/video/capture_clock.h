@@ -14,14 +14,14 @@ namespace lintel::door {
 // shares cannot be seen.
 class CaptureClock {
  public:
-  // Gives nothing while frames arrive faster than time passes: they are a backlog of unknown age.
-  // The first half second is needed to see that they do not.
+  // The frame's capture time, by our clock. Empty while frames arrive faster than real time, since
+  // they are then a backlog of unknown age, and for the half second that it takes to tell.
   std::optional<Instant> Captured(Span timestamp, Instant arrival);
 
  private:
   std::optional<Instant> origin_;  // Our time at timestamp zero.
   Instant last_arrival_;
-  Instant steady_origin_;  // The estimate at `steady_since_`, which has hardly fallen since.
+  Instant steady_origin_;  // `origin_` at `steady_since_`. It falls while a backlog drains.
   Instant steady_since_;
   bool settled_ = false;
 };

@@ -48,7 +48,8 @@ absl::StatusOr<std::shared_ptr<Decoder>> Decoder::Open(const AVStream& stream,
         avcodec_get_name(id)));
   }
   decoder->packets_stand_alone_ = id == AV_CODEC_ID_MJPEG || id == AV_CODEC_ID_RAWVIDEO;
-  // Joined in mid-stream, H.265 gives grey ghosts and calls them undamaged.
+  // When it joins in mid-stream, FFmpeg's H.265 decoder gives grey, smeared frames and flags no
+  // error.
   decoder->awaiting_key_frame_ = id == AV_CODEC_ID_HEVC;
   decoder->container_pixel_aspect_ = PixelAspect(stream.sample_aspect_ratio);
   if (source.quarter_turns) {
@@ -64,7 +65,8 @@ absl::StatusOr<std::shared_ptr<Decoder>> Decoder::Open(const AVStream& stream,
 Decoder::~Decoder() { avcodec_free_context(&codec_); }
 
 std::vector<Frame> Decoder::Decode(const Packet& packet) {
-  // A damaged packet costs its frames and no more. The camera notices when none are left.
+  // A damaged packet only loses its frames, so its error is ignored. Camera notices if no frames
+  // come at all.
   avcodec_send_packet(codec_, packet.get());
   std::vector<Frame> frames;
   while (true) {
@@ -74,7 +76,7 @@ std::vector<Frame> Decoder::Decode(const Packet& packet) {
     if (pixels->key_frame != 0) awaiting_key_frame_ = false;
     if (awaiting_key_frame_ || pixels->decode_error_flags != 0) continue;
 
-    // H.264 and H.265 say this once, for the frames that follow too.
+    // H.264 and H.265 send the display matrix once, and it holds for later frames too.
     const AVFrameSideData* matrix =
         av_frame_get_side_data(pixels.get(), AV_FRAME_DATA_DISPLAYMATRIX);
     if (matrix != nullptr && !orientation_is_fixed_) orientation_ = FromDisplayMatrix(matrix->data);

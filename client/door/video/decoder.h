@@ -20,7 +20,7 @@ class Decoder {
                                                        const Source& source);
   ~Decoder();
 
-  // Whether each packet is a whole picture, so that those which nobody looks at need no decoding.
+  // Whether each packet is a whole picture, so that skipped frames need not be decoded.
   bool packets_stand_alone() const { return packets_stand_alone_; }
 
   // The undamaged frames that this packet completes. A null packet ends the stream.

@@ -52,7 +52,7 @@ const char* Configure(const Source& source, AVDictionary** options) {
   return nullptr;
 }
 
-// A device lends its own buffers, which must not outlive it.
+// A V4L2 packet points into the device's own buffers, which are freed when it is closed.
 void CopyOutOfDevice(AVPacket& packet) {
   AVBufferRef* lent = std::exchange(packet.buf, nullptr);
   LINTEL_CHECK(av_packet_make_refcounted(&packet) == 0);
@@ -70,7 +70,7 @@ absl::StatusOr<std::unique_ptr<Demuxer>> Demuxer::Open(const Source& source, std
 }
 
 Demuxer::~Demuxer() {
-  deadline_ = Clock::now() + std::chrono::milliseconds(200);  // To say goodbye.
+  deadline_ = Clock::now() + std::chrono::milliseconds(200);  // For RTSP's TEARDOWN.
   avformat_close_input(&format_);
 }
 
@@ -79,7 +79,7 @@ absl::Status Demuxer::Connect(const Source& source) {
   format_ = avformat_alloc_context();
   format_->interrupt_callback = {
       [](void* self) { return static_cast<Demuxer*>(self)->Interrupted() ? 1 : 0; }, this};
-  // A device's read does not heed the callback.
+  // A V4L2 read ignores the interrupt callback, so it is polled instead.
   if (kind_ == Source::Kind::kV4l2) format_->flags |= AVFMT_FLAG_NONBLOCK;
   deadline_ = Clock::now() + kTimeToConnect;
 
@@ -89,9 +89,10 @@ absl::Status Demuxer::Connect(const Source& source) {
   int result = avformat_open_input(
       &format_, url.c_str(), name != nullptr ? av_find_input_format(name) : nullptr, &options);
   av_dict_free(&options);
-  // A camera has said enough already, and this would hold its first frames back for two seconds.
+  // Only a file is probed. A camera's headers say enough, and probing would delay its first frames
+  // by two seconds.
   if (result >= 0 && file) result = avformat_find_stream_info(format_, nullptr);
-  if (result < 0) return Explain(result);
+  if (result < 0) return ErrorFor(result);
 
   for (unsigned i = 0; i < format_->nb_streams && stream_ == nullptr; ++i) {
     AVStream* stream = format_->streams[i];
@@ -106,18 +107,18 @@ absl::Status Demuxer::Connect(const Source& source) {
 absl::StatusOr<Packet> Demuxer::Read() {
   std::shared_ptr<AVPacket> packet(av_packet_alloc(),
                                    [](AVPacket* done) { av_packet_free(&done); });
-  if (!flowing_) deadline_ = Clock::now() + kTimeToConnect;
+  if (!got_video_) deadline_ = Clock::now() + kTimeToConnect;
   while (true) {
     const int result = av_read_frame(format_, packet.get());
     if (result == AVERROR_EOF && kind_ == Source::Kind::kFile) return nullptr;
-    // Even with a packet: this process may itself have been held up.
-    if (Interrupted()) return Explain(AVERROR_EXIT);
+    // Checked even if a packet came: if this process was paused, the packet may be old.
+    if (Interrupted()) return ErrorFor(AVERROR_EXIT);
     if (result == AVERROR(EAGAIN)) {
       std::this_thread::sleep_for(kDevicePoll);
     } else if (result < 0) {
-      return Explain(result);
+      return ErrorFor(result);
     } else if (packet->stream_index == stream_->index) {
-      flowing_ = true;
+      got_video_ = true;
       deadline_ = Clock::now() +
                   (kind_ == Source::Kind::kMjpeg ? kSilenceOfFrozenMjpeg : kSilenceOfAFrozenCamera);
       if (kind_ == Source::Kind::kV4l2) CopyOutOfDevice(*packet);
@@ -131,17 +132,17 @@ bool Demuxer::Interrupted() const {
   return stop_.stop_requested() || (kind_ != Source::Kind::kFile && Clock::now() > deadline_);
 }
 
-absl::Status Demuxer::Explain(int error) const {
+absl::Status Demuxer::ErrorFor(int error) const {
   char cause[AV_ERROR_MAX_STRING_SIZE] = {};
   av_strerror(error, cause, sizeof cause);
   if (kind_ == Source::Kind::kFile) {
     return absl::InvalidArgumentError(fmt::format("It cannot be read as a video: {}.", cause));
   }
   if (Interrupted()) {
-    return absl::UnavailableError(flowing_ ? "It has frozen: no more video arrives."
-                                           : "It does not answer. Check its address and power.");
+    return absl::UnavailableError(got_video_ ? "It has frozen: no more video arrives."
+                                             : "It does not answer. Check its address and power.");
   }
-  if (flowing_) return absl::UnavailableError(fmt::format("Its stream broke off: {}.", cause));
+  if (got_video_) return absl::UnavailableError(fmt::format("Its stream broke off: {}.", cause));
   if (error == AVERROR_HTTP_UNAUTHORIZED || error == AVERROR_HTTP_FORBIDDEN) {
     return absl::UnauthenticatedError(
         "It refuses the user or the password. Check camera-username and camera-password-file.");

@@ -32,12 +32,12 @@ class Demuxer {
   Demuxer(Source::Kind kind, std::stop_token stop) : kind_(kind), stop_(std::move(stop)) {}
   absl::Status Connect(const Source& source);
   bool Interrupted() const;
-  absl::Status Explain(int error) const;
+  absl::Status ErrorFor(int error) const;
 
   const Source::Kind kind_;
   const std::stop_token stop_;
   Instant deadline_;
-  bool flowing_ = false;
+  bool got_video_ = false;
   AVFormatContext* format_ = nullptr;
   AVStream* stream_ = nullptr;
 };

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kSamplesPerCellSide = 8;
 constexpr int kMaxColumns = 8 * Thumbnail::kRows;
-// The embedders look at 112 pixels of a face.
+// The height that the door's smallest face keeps. The embedders take 112 pixels.
 constexpr double kFacePixels = 120;
 constexpr double kUsualHeight = 720;
 // The server would reduce a longer side again.
@@ -55,7 +55,8 @@ std::vector<uint8_t> Upright(std::vector<uint8_t> stored, int width, int height,
   return upright;
 }
 
-// Given one of the old full-range formats, libswscale would rebuild its tables for every frame.
+// The plain twin of a deprecated YUVJ format, for which libswscale would rebuild its tables on
+// every frame. The caller sets the full range separately.
 AVPixelFormat WithoutRange(AVPixelFormat format) {
   switch (format) {
     case AV_PIX_FMT_YUVJ420P:

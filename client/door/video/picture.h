@@ -39,7 +39,7 @@ class FrameConverter {
  public:
   absl::StatusOr<Thumbnail> ToThumbnail(const Frame& frame);
 
-  // The whole frame, reduced only as far as leaves the door's smallest face its detail.
+  // The whole frame, scaled down, but never so far that the door's smallest face loses detail.
   absl::StatusOr<Picture> ToPicture(const Frame& frame, const ViewRules& rules);
 
  private:
@@ -55,6 +55,7 @@ class FrameConverter {
   Scaler thumbnail_scaler_, picture_scaler_;
 };
 
+// Separate from core/image's encoder, which would make lintel-door depend on OpenCV.
 std::string EncodeJpeg(const Picture& picture);
 
 }  // namespace lintel::door

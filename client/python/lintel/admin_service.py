@@ -13,7 +13,7 @@ from lintel import v1
 from lintel.audit_follower import AuditFollower
 from lintel.connection import Connection
 from lintel.errors import InvalidArgumentError, error_for
-from lintel.files import FilePath, whole_file
+from lintel.files import FilePath, atomic_file
 from lintel.keywords import (
     AuditFilter,
     DoorRules,
@@ -194,7 +194,7 @@ class AdminService:
         """Saves the whole backup, or leaves `path` as it was. The reply has the revision that was
         copied, and the id of the master key that a restore needs."""
         last = v1.BackupResponse()
-        with whole_file(path) as file:
+        with atomic_file(path) as file:
             for last in self._connection.messages("Backup"):
                 file.write(last.data)
             if not last.key_id:

@@ -13,7 +13,7 @@ from grpc import StatusCode
 from lintel import v1
 from lintel.connection import Connection
 from lintel.errors import Error
-from lintel.files import FilePath, read_file, whole_file
+from lintel.files import FilePath, atomic_file, read_file
 
 _MAX_CURSOR_BYTES = 4096
 _PAUSE_SECONDS = 0.5
@@ -22,8 +22,8 @@ _log = logging.getLogger("lintel")
 
 
 class AuditFollower(Iterator[v1.AuditEvent]):
-    """Gives each event once, oldest first, and waits for the next. The watch is in place once this
-    is made. While the server is away it waits, and then goes on where it was.
+    """Yields each event once, oldest first, and waits for the next. The watch has begun when the
+    constructor returns. If the server goes away, this reconnects and resumes at its cursor.
 
     The cursor file is written when the next event is asked for, so a program that dies while it
     handles an event gets it again, perhaps with a few before it.
@@ -81,7 +81,7 @@ class AuditFollower(Iterator[v1.AuditEvent]):
         self._call, first = self._connection.open_stream(
             "WatchAuditEvents", filter=self._filter, cursor=self._cursor
         )
-        if self._closed.is_set():  # By another thread, which did not see this call yet.
+        if self._closed.is_set():  # Another thread called close() before this call existed.
             self.close()
         self._take(first)
 
@@ -89,7 +89,7 @@ class AuditFollower(Iterator[v1.AuditEvent]):
         try:
             self._take(next(self._call, None))
         except grpc.RpcError as error:
-            raise self._connection.explain(error) from None
+            raise self._connection.to_error(error) from None
 
     def _take(self, message: v1.WatchAuditEventsResponse | None) -> None:
         if message is None:
@@ -100,5 +100,5 @@ class AuditFollower(Iterator[v1.AuditEvent]):
 
     def _save_cursor(self) -> None:
         if self._cursor_file is not None and self._call:
-            with whole_file(self._cursor_file) as file:
+            with atomic_file(self._cursor_file) as file:
                 file.write(f"{self._cursor}\n".encode())

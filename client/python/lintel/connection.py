@@ -27,17 +27,17 @@ _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", 64 << 20),
     # Otherwise $http_proxy would carry a plaintext token off this machine.
     ("grpc.enable_http_proxy", 0),
-    # A new Client must not inherit another's dead connection.
+    # By default channels share connections, and a new Client would inherit another's backoff.
     ("grpc.use_local_subchannel_pool", 1),
     # By default a door would wait up to two minutes to notice that its server is back.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
-    # Ends a quiet watch on a dead link.
+    # Keepalive pings detect a dead link while a stream is idle.
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
-# Beginnings of the names of RPCs that do no harm twice. Any other is repeated only under a
-# request_id, so CreateToken never is.
+# Name prefixes of the idempotent RPCs. Any other is retried only with a request_id, so CreateToken
+# never is.
 _REPEATABLE = (
     *("Get", "List", "Check", "Read", "Summarize", "Watch", "Export", "Backup"),
     *("Identify", "Verify", "ImportPeople", "ReplayAuditEvents"),
@@ -52,7 +52,7 @@ def open_channel(address: str, credentials: grpc.ChannelCredentials | None) -> g
 
 @dataclass(frozen=True)
 class Connection:
-    """A channel and how to call on it. Copies with other settings share the channel."""
+    """A channel, and the settings of calls on it. Copies with other settings share the channel."""
 
     channel: grpc.Channel
     address: str
@@ -69,7 +69,7 @@ class Connection:
         self.channel.close()
 
     def request(self, rpc: str, /, **fields: Any) -> Any:
-        """Adds this connection's gallery and revision, and to a write a request_id."""
+        """Builds a request, with this connection's gallery and revision, and a request_id."""
         kind = request_class(rpc)
         for name, value in ("gallery_id", self.gallery_id), ("min_revision", self.min_revision):
             if name in kind.DESCRIPTOR.fields_by_name:
@@ -127,7 +127,7 @@ class Connection:
         try:
             return stub(self.channel, rpc)(request, timeout=timeout, metadata=metadata)
         except grpc.RpcError as error:
-            raise self.explain(error) from None
+            raise self.to_error(error) from None
         except ValueError:
             if self.closed.is_set():
                 raise _client_closed() from None
@@ -143,7 +143,7 @@ class Connection:
             message = next(call, None)
         except grpc.RpcError as error:
             if time.monotonic() < deadline:
-                raise self.explain(error) from None
+                raise self.to_error(error) from None
             raise self._timed_out() from None
         finally:
             timer.cancel()
@@ -153,7 +153,7 @@ class Connection:
             raise self._timed_out()
         return message
 
-    def explain(self, error: Any) -> Error:
+    def to_error(self, error: Any) -> Error:
         code, details = error.code(), error.details() or ""
         if reason := dict(error.trailing_metadata() or ()).get("lintel-reason"):
             return error_for(code, reason, details)
@@ -186,7 +186,7 @@ class Connection:
             try:
                 return attempt()
             except UnavailableError:
-                # Jitter, so that doors which were turned away together do not return together.
+                # Jitter, so that doors which failed together do not all retry at the same moment.
                 wait = pause * random.uniform(0.5, 1)
                 if not repeatable or not time.monotonic() + wait < give_up:
                     raise

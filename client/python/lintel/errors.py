@@ -7,7 +7,7 @@ class Error(Exception):
     """Branch on the class or on `reason`, which is stable. `message` says what to do."""
 
     code = StatusCode.UNKNOWN
-    # Of a write that failed. Repeat it with this id, and it is made at most once.
+    # The id of the write that failed. Repeat the write with it, and it is made at most once.
     request_id = ""
 
     def __init__(self, reason: str, message: str) -> None:

@@ -141,8 +141,8 @@ class FaceService:
         request_id: str = "",
         **details: Unpack[PersonDetails],
     ) -> v1.UpdatePersonResponse:
-        """Replaces the details that are given, and clears those that `clear` names. None changes
-        nothing, so that a missing date never lifts an expiry."""
+        """Replaces the details that are given, and clears those that `clear` names. A detail that
+        is None stays as it is, so that a missing date never lifts an expiry."""
         return self._connection.call(
             "UpdatePerson",
             v1.UpdatePersonResponse,

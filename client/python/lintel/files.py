@@ -1,4 +1,4 @@
-"""Reading within a limit, and writing whole or not at all."""
+"""Reading files within a size limit, and writing them atomically."""
 
 import os
 import tempfile
@@ -28,8 +28,8 @@ def read_file(path: FilePath, max_bytes: int) -> bytes:
 
 
 @contextmanager
-def whole_file(path: FilePath) -> Iterator[BinaryIO]:
-    """A file for its owner alone, which takes the place of `path` if the block succeeds."""
+def atomic_file(path: FilePath) -> Iterator[BinaryIO]:
+    """A temporary file that only its owner can read. It replaces `path` if the block succeeds."""
     target = Path(path)
     try:
         # Renaming onto /dev/stdout would replace the link itself.

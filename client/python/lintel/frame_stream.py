@@ -25,7 +25,7 @@ class FrameStream:
         self._frames_sent = 0
         self._outbox: queue.SimpleQueue[v1.IdentifyStreamRequest | None] = queue.SimpleQueue()
         self._call = connection.begin("IdentifyStream", iter(self._outbox.get, None))
-        # A token may hold few streams, so one that is dropped unclosed must end too.
+        # A token may have only a few streams open, so garbage collection cancels one left unclosed.
         self._cancel = weakref.finalize(self, _cancel, self._call, self._outbox)
 
     def send(self, image: Image, *, end_of_approach: bool = False) -> StreamResult:
@@ -63,7 +63,8 @@ class FrameStream:
             if reply is None:
                 raise _stream_closed()
         except BaseException:
-            # Even after Ctrl-C, or this frame's answer would be taken for the next one's.
+            # Also on KeyboardInterrupt: this frame's reply would otherwise be read as the next
+            # one's.
             self.close()
             raise
         return stream_result_of(reply)

@@ -11,7 +11,7 @@ MAX_IMAGE_BYTES = 32 << 20
 
 PixelFormat = Literal["bgr", "rgb", "grey", "yuyv", "nv12", "nv21", "i420"]
 _CHANNELS = {"bgr": 3, "rgb": 3, "grey": 1, "yuyv": 2, "nv12": 1, "nv21": 1, "i420": 1}
-# Their colour planes follow the grey one, as half as many rows again.
+# In these formats the chroma planes follow the luma plane, and add half its height.
 _PLANAR = ("nv12", "nv21", "i420")
 
 

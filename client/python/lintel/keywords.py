@@ -74,7 +74,7 @@ class AuditFilter(TypedDict, total=False):
 
 
 def update_mask(changes: Mapping[str, object], clear: Sequence[str]) -> FieldMask:
-    """Names what is given, so that False and [] take effect too, and what is to be cleared."""
+    """A mask of the fields in `clear`, and of every change that is not None, even False or []."""
     given = [name for name, value in changes.items() if value is not None]
     if both := set(given) & set(clear):
         raise InvalidArgumentError("INVALID_FIELD", f"Either set or clear {min(both)}, not both.")

@@ -18,7 +18,7 @@ _UNIT_SECONDS = {None: 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def find_token(token: str | None, token_file: FilePath | None) -> str:
-    """A token that is given and empty is an error, lest a door fall back on the admin's."""
+    """An empty `token` is an error, so that a door never falls back on the admin's token."""
     if token is not None and token_file is not None:
         raise InvalidArgumentError("BAD_TOKEN", "Give either a token or its file, not both.")
     if token is None and token_file is None:
@@ -61,7 +61,7 @@ def find_timeout(seconds: float | None) -> float:
 
 
 def is_loopback(address: str) -> bool:
-    """Judged by the text alone: a name that resolves to this machine today may not tomorrow."""
+    """Names are not resolved: one that points to this machine today may not tomorrow."""
     parts = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})", address, re.ASCII)
     if parts and 0 < int(parts[3]) <= 65535:
         try:
@@ -71,7 +71,7 @@ def is_loopback(address: str) -> bool:
         except ValueError:
             if parts[2]:
                 return parts[2].lower() == "localhost"
-    # It is not quoted, since it may be a token in the wrong place.
+    # The address is not quoted, since it may be a token in the wrong place.
     raise InvalidArgumentError(
         "BAD_ADDRESS", "Write the server's address as host:port: 127.0.0.1:50051 or [::1]:50051."
     )
@@ -89,7 +89,7 @@ def find_credentials(
     ca_file = ca_file or os.environ.get("LINTEL_CA")
     cert_file = cert_file or os.environ.get("LINTEL_CERT")
     key_file = key_file or os.environ.get("LINTEL_KEY")
-    # Through its text, so that a "false" from somebody's config file is not taken for true.
+    # Parsed as text, so that the string "false" from a config file does not count as true.
     plaintext = _is_yes(os.environ.get("LINTEL_PLAINTEXT", "") if plaintext is None else plaintext)
     if bool(cert_file) != bool(key_file):
         raise _bad_tls("Give a client certificate together with its key.")

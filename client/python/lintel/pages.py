@@ -10,8 +10,8 @@ class Pages(Iterator[Any]):
     """Reads the first page at once, and each further one when it is reached. After an error,
     iterating again asks for the same page.
 
-    A generator would be true even when empty, so that `if client.list_people(query=card):` would
-    hold for any card. This is true only while it has an item left.
+    A generator is truthy even when empty, so `if client.list_people(query=card):` would
+    hold for any card. This is truthy only while it has an item left.
     """
 
     def __init__(self, connection: Connection, rpc: str, items: str, /, **fields: Any) -> None:

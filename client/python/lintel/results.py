@@ -1,7 +1,7 @@
-"""What a camera is told.
+"""The results of identify, verify, check_photo and streams.
 
-Every Protobuf message is true, and so is every refusal's number. These classes stand in for them,
-so that `if client.identify(frame):` and `if result.decision:` open for a match alone.
+Every Protobuf message is truthy, and so is every refusal's enum value. These classes replace them,
+so that `if client.identify(frame):` and `if result.decision:` open a door only for a match.
 """
 
 from dataclasses import dataclass

@@ -25,7 +25,7 @@ METHODS: dict[str, MethodDescriptor] = {
     for method in service.methods
 }
 # Protobuf 4.21's MethodDescriptor does not say which sides stream.
-_SIDES = {
+_STREAMING_SIDES = {
     method.name: (method.client_streaming, method.server_streaming)
     for file in _FILES
     for service in FileDescriptorProto.FromString(file.serialized_pb).service
@@ -40,7 +40,7 @@ def request_class(rpc: str) -> Any:
 def stub(channel: grpc.Channel, rpc: str) -> Any:
     """gRPC's callable, with no token, deadline or retry."""
     method = METHODS[rpc]
-    kind = "_".join("stream" if streams else "unary" for streams in _SIDES[rpc])
+    kind = "_".join("stream" if streams else "unary" for streams in _STREAMING_SIDES[rpc])
     return getattr(channel, kind)(
         f"/{method.containing_service.full_name}/{rpc}",
         request_class(rpc).SerializeToString,
@@ -52,7 +52,7 @@ def build(kind: type[M], fields: Mapping[str, Any]) -> M:
     """A message from Python's own values. None leaves a field unset."""
     message = kind()
     for name, value in fields.items():
-        # Protobuf would make the cards 1, 2 and 3 of "123".
+        # Protobuf would split a string into a list of characters: cards="123" into three cards.
         if isinstance(value, str) and hasattr(getattr(message, name, None), "append"):
             raise InvalidArgumentError("INVALID_FIELD", f"{name} is a list. Put it in brackets.")
         try:
