@@ -41,7 +41,8 @@ class FieldReader {
     rest_.remove_prefix(taken.size());
     return overran_ ? std::string_view() : taken;
   }
-  uint64_t RecordNumber(size_t count) {
+  // An unsigned integer of `count` bytes.
+  uint64_t Number(size_t count) {
     uint64_t value = 0;
     for (const char byte : Bytes(count)) value = value << 8 | static_cast<uint8_t>(byte);
     return value;

@@ -14,8 +14,6 @@
 namespace lintel {
 namespace {
 
-constexpr int kJpegQuality = 85;
-
 struct JpegWriter {
   jpeg_compress_struct info{};
   jpeg_error_mgr errors{};
@@ -24,8 +22,8 @@ struct JpegWriter {
   unsigned long size = 0;  // NOLINT(google-runtime-int): libjpeg's type.
 };
 
-// libjpeg reports an error by a jump, so nothing here may need a destructor.
-bool Compress(const cv::Mat& bgr, JpegWriter& writer) {
+// libjpeg reports an error by longjmp, so nothing here may need a destructor.
+bool Compress(const cv::Mat& bgr, int quality, JpegWriter& writer) {
   jpeg_compress_struct& info = writer.info;
   info.err = jpeg_std_error(&writer.errors);
   info.client_data = &writer;
@@ -40,7 +38,7 @@ bool Compress(const cv::Mat& bgr, JpegWriter& writer) {
   info.input_components = 3;
   info.in_color_space = JCS_EXT_BGR;
   jpeg_set_defaults(&info);
-  jpeg_set_quality(&info, kJpegQuality, TRUE);
+  jpeg_set_quality(&info, quality, TRUE);
   jpeg_start_compress(&info, TRUE);
   for (int y = 0; y < bgr.rows; ++y) {
     JSAMPROW row = bgr.data + y * bgr.step;
@@ -52,10 +50,11 @@ bool Compress(const cv::Mat& bgr, JpegWriter& writer) {
 
 }  // namespace
 
-absl::StatusOr<std::string> EncodeJpeg(const cv::Mat& bgr) {
+absl::StatusOr<std::string> EncodeJpeg(const cv::Mat& bgr, int quality) {
   JpegWriter writer;
-  const bool written = Compress(bgr, writer);
-  // After a failure this makes `file` the buffer that libjpeg last grew.
+  const bool written = Compress(bgr, quality, writer);
+  // libjpeg updates `file` only when it finishes. After a failure, make it do so now, so that its
+  // latest buffer is the one freed.
   if (!written && writer.info.dest != nullptr) writer.info.dest->term_destination(&writer.info);
   const absl::Cleanup release = [&] {
     jpeg_destroy_compress(&writer.info);

@@ -10,7 +10,7 @@
 // What DecodeImage and the decoders of single formats share. Not for use outside this folder.
 namespace lintel::image {
 
-// A picture the way round that its file stores it.
+// A decoded picture, before its orientation is applied.
 struct Stored {
   cv::Mat bgr;          // Of ReducedSize(size).
   cv::Size size;        // Before reduction.

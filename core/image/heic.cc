@@ -38,6 +38,7 @@ struct HeicView {
   bool flip_x = false;
   bool flip_y = false;
 
+  // The same as an EXIF orientation.
   int orientation() const {
     return (transpose ? 4 : 0) + (flip_y ? (flip_x ? 3 : 4) : (flip_x ? 2 : 1));
   }
@@ -128,7 +129,7 @@ absl::StatusOr<HeicView> ReadView(const HeifItem& item, cv::Size size) {
   return view;
 }
 
-// The container's word outranks the stream's.
+// The container's colour coding, if it has one, overrides the HEVC stream's.
 ColourCoding CodingOf(const HeifItem& item, const HeifItem& tile, const HevcPicture& picture) {
   for (const HeifItem* source : {&item, &tile}) {
     const std::string_view colour = source->Property("colr", "nclx");

@@ -10,7 +10,7 @@
 namespace lintel::image {
 namespace {
 
-// Of items, boxes, extents, properties and references together. A tile takes about 10, and a
+// Counts items, boxes, extents, properties and references together. A tile takes about 10, and a
 // phone's 48-megapixel photo has about 200 tiles.
 constexpr size_t kMaxHeifEntries = 50'000;
 
@@ -21,7 +21,7 @@ class HeifParser {
   absl::StatusOr<HeifFile> Parse() {
     const std::vector<HeifBox> meta = Boxes(Slice(Find(Boxes(file_), "meta"), 4));
     FieldReader primary(Find(meta, "pitm"));
-    heif_.primary = primary.RecordNumber(Version(primary) == 0 ? 2 : 4);
+    heif_.primary = primary.Number(Version(primary) == 0 ? 2 : 4);
     ReadTypes(Find(meta, "iinf"));
     ReadLocations(Find(meta, "iloc"), Find(meta, "idat"));
     ReadProperties(Find(meta, "iprp"));
@@ -35,12 +35,13 @@ class HeifParser {
   }
 
  private:
-  // Every loop asks this before each turn, which bounds time and memory whatever the counts say.
+  // Every loop calls this before each iteration, which bounds time and memory whatever counts the
+  // file claims.
   bool More(const FieldReader& reader) {
     return !reader.overran() && ++entries_ <= kMaxHeifEntries;
   }
 
-  static uint64_t Version(FieldReader& reader) { return reader.RecordNumber(4) >> 24; }
+  static uint64_t Version(FieldReader& reader) { return reader.Number(4) >> 24; }
 
   static std::string_view Find(const std::vector<HeifBox>& boxes, std::string_view type) {
     const auto box = std::ranges::find(boxes, type, &HeifBox::type);
@@ -52,10 +53,10 @@ class HeifParser {
     std::vector<HeifBox> boxes;
     for (FieldReader reader(bytes); !reader.rest().empty() && More(reader);) {
       const size_t available = reader.rest().size();
-      uint64_t size = reader.RecordNumber(4);
+      uint64_t size = reader.Number(4);
       const std::string_view type = reader.Bytes(4);
       if (size == 0) size = available;
-      if (size == 1) size = reader.RecordNumber(8);
+      if (size == 1) size = reader.Number(8);
       const size_t header = available - reader.rest().size();
       if (reader.overran() || size < header || size > available) break;
       boxes.push_back({type, reader.Bytes(size - header)});
@@ -68,7 +69,7 @@ class HeifParser {
     reader.Bytes(Version(reader) == 0 ? 2 : 4);  // The count.
     for (const HeifBox& box : Boxes(reader.rest())) {
       FieldReader entry(box.body);
-      const uint32_t id = entry.RecordNumber(Version(entry) == 2 ? 2 : 4);
+      const uint32_t id = entry.Number(Version(entry) == 2 ? 2 : 4);
       entry.Bytes(2);  // Protection.
       heif_.items[id].type = entry.Bytes(4);
     }
@@ -77,24 +78,23 @@ class HeifParser {
   void ReadLocations(std::string_view iloc, std::string_view idat) {
     FieldReader reader(iloc);
     const uint64_t version = Version(reader);
-    const uint64_t widths = reader.RecordNumber(2);  // Of four kinds of field, in bytes.
+    const uint64_t widths = reader.Number(2);  // Of four kinds of field, in bytes.
     const size_t offset_bytes = widths >> 12;
     const size_t length_bytes = widths >> 8 & 15;
     const size_t base_bytes = widths >> 4 & 15;
     const size_t index_bytes = version == 0 ? 0 : widths & 15;
     const size_t id_bytes = version < 2 ? 2 : 4;
-    for (uint64_t items = reader.RecordNumber(id_bytes); items > 0 && More(reader); --items) {
-      HeifItem& item = heif_.items[reader.RecordNumber(id_bytes)];
-      const bool in_idat = version > 0 && (reader.RecordNumber(2) & 15) == 1;
-      reader.Bytes(2);  // Which file. No other is ever opened.
-      const std::string_view from_base =
-          Slice(in_idat ? idat : file_, reader.RecordNumber(base_bytes));
+    for (uint64_t items = reader.Number(id_bytes); items > 0 && More(reader); --items) {
+      HeifItem& item = heif_.items[reader.Number(id_bytes)];
+      const bool in_idat = version > 0 && (reader.Number(2) & 15) == 1;
+      reader.Bytes(2);  // The data reference. External files are never opened.
+      const std::string_view from_base = Slice(in_idat ? idat : file_, reader.Number(base_bytes));
       size_t total = 0;
       item.extents.clear();
-      for (uint64_t extents = reader.RecordNumber(2); extents > 0 && More(reader); --extents) {
+      for (uint64_t extents = reader.Number(2); extents > 0 && More(reader); --extents) {
         reader.Bytes(index_bytes);
-        const std::string_view rest = Slice(from_base, reader.RecordNumber(offset_bytes));
-        const uint64_t length = reader.RecordNumber(length_bytes);
+        const std::string_view rest = Slice(from_base, reader.Number(offset_bytes));
+        const uint64_t length = reader.Number(length_bytes);
         cut_ |= length > rest.size();
         item.extents.push_back(length == 0 ? rest : rest.substr(0, length));
         total += item.extents.back().size();
@@ -110,14 +110,13 @@ class HeifParser {
     for (const HeifBox& box : boxes) {
       if (box.type != "ipma") continue;
       FieldReader reader(box.body);
-      const size_t id_bytes = reader.RecordNumber(1) == 0 ? 2 : 4;
-      const bool wide = (reader.RecordNumber(3) & 1) != 0;
-      for (uint64_t items = reader.RecordNumber(4); items > 0 && More(reader); --items) {
-        HeifItem& item = heif_.items[reader.RecordNumber(id_bytes)];
-        for (uint64_t count = reader.RecordNumber(1); count > 0 && More(reader); --count) {
-          // Counts from 1, under a flag in the top bit.
-          const size_t index =
-              wide ? reader.RecordNumber(2) & 0x7FFF : reader.RecordNumber(1) & 0x7F;
+      const size_t id_bytes = reader.Number(1) == 0 ? 2 : 4;
+      const bool wide = (reader.Number(3) & 1) != 0;
+      for (uint64_t items = reader.Number(4); items > 0 && More(reader); --items) {
+        HeifItem& item = heif_.items[reader.Number(id_bytes)];
+        for (uint64_t count = reader.Number(1); count > 0 && More(reader); --count) {
+          // The index counts from 1. The top bit is the "essential" flag.
+          const size_t index = wide ? reader.Number(2) & 0x7FFF : reader.Number(1) & 0x7F;
           if (index > properties.size()) {
             invalid_ = true;
           } else if (index > 0) {
@@ -134,10 +133,10 @@ class HeifParser {
     const size_t id_bytes = Version(header) == 0 ? 2 : 4;
     for (const HeifBox& box : Boxes(header.rest())) {
       FieldReader reader(box.body);
-      const uint32_t from = reader.RecordNumber(id_bytes);
+      const uint32_t from = reader.Number(id_bytes);
       HeifItem& source = heif_.items[from];
-      for (uint64_t count = reader.RecordNumber(2); count > 0 && More(reader); --count) {
-        const uint32_t to = reader.RecordNumber(id_bytes);
+      for (uint64_t count = reader.Number(2); count > 0 && More(reader); --count) {
+        const uint32_t to = reader.Number(id_bytes);
         HeifItem& target = heif_.items[to];
         if (box.type == "dimg") source.tiles.push_back(to);
         if (box.type == "auxl") target.auxiliaries.push_back(from);

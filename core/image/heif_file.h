@@ -26,7 +26,7 @@ struct HeifItem {
   std::string_view type;
   std::vector<std::string_view> extents;
   std::vector<HeifBox> properties;    // In the order in which they apply.
-  std::vector<uint32_t> tiles;        // What it is derived from. A grid's run row by row.
+  std::vector<uint32_t> tiles;        // Its source items: a grid's tiles, row by row.
   std::vector<uint32_t> auxiliaries;  // Its transparency, depth map and so on.
 };
 

@@ -14,7 +14,7 @@
 #include "core/image/bytes.h"
 #include "core/image/refusal.h"
 
-// Section numbers are those of ITU-T H.265.
+// Section numbers are those of ITU-T H.265, and a "unit" is a NAL unit.
 namespace lintel::image {
 namespace {
 
@@ -45,7 +45,7 @@ class BitReader {
     return value;
   }
   // An Exp-Golomb number (9.2). Saturates far above any valid value.
-  int RecordNumber() {
+  int ExpGolomb() {
     int zeros = 0;
     while (zeros < 24 && Bits(1) == 0) ++zeros;
     return static_cast<int>((1U << zeros) - 1 + Bits(zeros));
@@ -71,44 +71,44 @@ absl::StatusOr<int64_t> PictureBytes(std::string_view unit, cv::Size size) {
     }
     bits.Skip(2 * (8 - sub_layers) + described);
   }
-  bits.RecordNumber();  // Its id.
-  const int chroma_format = bits.RecordNumber();
+  bits.ExpGolomb();  // Its id.
+  const int chroma_format = bits.ExpGolomb();
   if (chroma_format == 3 && bits.Bits(1) != 0) return BadHevc();  // Planes coded apart.
-  int width = bits.RecordNumber();
-  int height = bits.RecordNumber();
+  int width = bits.ExpGolomb();
+  int height = bits.ExpGolomb();
   if (width > size.width + kMaxHevcPadding || height > size.height + kMaxHevcPadding) {
     return BadHevc();
   }
   const int64_t pixels = int64_t{width} * height;
   if (bits.Bits(1) != 0) {  // Margins to crop, which libde265 takes on trust.
-    const int left = bits.RecordNumber();
-    width -= (left + bits.RecordNumber()) * (chroma_format == 1 || chroma_format == 2 ? 2 : 1);
-    const int top = bits.RecordNumber();
-    height -= (top + bits.RecordNumber()) * (chroma_format == 1 ? 2 : 1);
+    const int left = bits.ExpGolomb();
+    width -= (left + bits.ExpGolomb()) * (chroma_format == 1 || chroma_format == 2 ? 2 : 1);
+    const int top = bits.ExpGolomb();
+    height -= (top + bits.ExpGolomb()) * (chroma_format == 1 ? 2 : 1);
   }
   if (width < size.width || height < size.height) return BadHevc();
-  const int extra_luma_bits = bits.RecordNumber();
-  if (extra_luma_bits > 4 || bits.RecordNumber() != extra_luma_bits) return BadHevc();
+  const int extra_luma_bits = bits.ExpGolomb();
+  if (extra_luma_bits > 4 || bits.ExpGolomb() != extra_luma_bits) return BadHevc();
   const int64_t chroma_samples = pixels / (chroma_format == 3 ? 1 : chroma_format == 2 ? 2 : 4);
   return (pixels + 2 * chroma_samples) * (extra_luma_bits > 0 ? 2 : 1);
 }
 
-// The units of an hvcC box, then those of the data.
+// Splits the hvcC box `config`, and then `data`, into units.
 absl::StatusOr<std::vector<std::string_view>> SplitUnits(std::string_view config,
                                                          std::string_view data) {
   std::vector<std::string_view> units;
   FieldReader header(config);
   header.Bytes(21);
-  const size_t length_bytes = (header.RecordNumber(1) & 3) + 1;
-  for (uint64_t lists = header.RecordNumber(1); lists > 0; --lists) {
+  const size_t length_bytes = (header.Number(1) & 3) + 1;
+  for (uint64_t lists = header.Number(1); lists > 0; --lists) {
     header.Bytes(1);
-    for (uint64_t n = header.RecordNumber(2); n > 0 && units.size() <= kMaxHevcUnits; --n) {
-      units.push_back(header.Bytes(header.RecordNumber(2)));
+    for (uint64_t n = header.Number(2); n > 0 && units.size() <= kMaxHevcUnits; --n) {
+      units.push_back(header.Bytes(header.Number(2)));
     }
   }
   FieldReader body(data);
   while (!body.rest().empty() && units.size() <= kMaxHevcUnits) {
-    units.push_back(body.Bytes(body.RecordNumber(length_bytes)));
+    units.push_back(body.Bytes(body.Number(length_bytes)));
   }
   if (header.overran() || body.overran() || units.size() > kMaxHevcUnits) return BadHevc();
   return units;
@@ -143,8 +143,8 @@ absl::StatusOr<std::vector<std::string_view>> StillUnits(const std::vector<std::
   return kept;
 }
 
-// libde265 accepts a picture whose slices do not cover it, and leaves the rest of its own buffers
-// as it found them, which may be another caller's photo. These start as zeros.
+// Allocates zeroed planes for libde265. It accepts a picture whose slices do not cover it, and
+// leaves the rest unwritten. With its own allocator, that memory could show another caller's photo.
 int AllocatePlanes(void* /*decoder*/, de265_image_spec* spec, de265_image* picture,
                    void* /*user*/) {
   constexpr size_t kVectorBytes = 64;  // Its vector code wants aligned rows, and overruns them.
@@ -216,17 +216,17 @@ absl::StatusOr<HevcPicture> HevcPicture::Decode(std::string_view config, std::st
   LINTEL_CHECK(decoder != nullptr);
   de265_image_allocation allocation{AllocatePlanes, FreePlanes};
   de265_set_image_allocation_functions(decoder, &allocation, nullptr);
-  // With this last filter on, libde265 ignores AllocatePlanes. It only touches up a finished
-  // picture (8.7.3), so a photo decodes without it.
+  // With the sample adaptive offset filter on, libde265 ignores AllocatePlanes. The filter only
+  // touches up a finished picture (8.7.3), so a photo decodes without it.
   de265_set_parameter_bool(decoder, DE265_DECODER_PARAM_DISABLE_SAO, 1);
   de265_set_parameter_bool(decoder, DE265_DECODER_PARAM_SUPPRESS_FAULTY_PICTURES, 1);
   for (const std::string_view unit : units) {
     de265_push_NAL(decoder, unit.data(), static_cast<int>(unit.size()), 0, nullptr);
   }
   de265_flush_data(decoder);
-  // It claims to have more to do for as long as a finished picture waits.
+  // `more` stays set while a finished picture is waiting, so stop at the first picture too.
   for (int more = 1; more != 0 && result.picture_ == nullptr;) {
-    // After a warning it would go on and make pixels up.
+    // Fail on a warning too, because libde265 would go on and invent the damaged pixels.
     if (de265_decode(decoder, &more) != DE265_OK || de265_get_warning(decoder) != DE265_OK) {
       return BadHevc();
     }

@@ -30,7 +30,7 @@ class HevcPicture {
   // Whether Decode would accept `size` from this `config`.
   static bool Describes(std::string_view config, cv::Size size);
 
-  // What the stream says of itself.
+  // The colour coding that the stream declares.
   ColourCoding coding() const;
 
   // Converts the first rgb.size() / 3 pixels of row `y` to 8 bits a channel.

@@ -53,12 +53,13 @@ class JpegReader {
     // No camera or browser uses it, and its decoder cannot tell when data is missing.
     if (info_.arith_code) return Unsupported("an arithmetic-coded JPEG");
 
-    const bool inks = info_.num_components == 4;
-    info_.out_color_space = inks ? JCS_CMYK : JCS_EXT_BGR;
+    const bool cmyk = info_.num_components == 4;
+    info_.out_color_space = cmyk ? JCS_CMYK : JCS_EXT_BGR;
     info_.scale_num = ScaleInEighths(size);
     info_.scale_denom = 8;
     RETURN_IF_ERROR(Try([&] { jpeg_start_decompress(&info_); }));
-    if (ran_out_ && !HasEveryScan()) return Damaged("JPEG", "it ends before its last scan");
+    if (lacks_end_marker_ && !HasEveryScan())
+      return Damaged("JPEG", "it ends before its last scan");
     cv::Mat pixels(static_cast<int>(info_.output_height), static_cast<int>(info_.output_width),
                    CV_8UC(info_.output_components));
     RETURN_IF_ERROR(Try([&] {
@@ -68,12 +69,12 @@ class JpegReader {
       }
       jpeg_finish_decompress(&info_);  // Stops at the end marker, whatever follows it.
     }));
-    if (inks) pixels = InksToBgr(pixels);
+    if (cmyk) pixels = CmykToBgr(pixels);
     return Stored{Shrink(pixels, ReducedSize(size)), size, orientation_.value_or(1)};
   }
 
  private:
-  // libjpeg reports an error by never returning, so `calls` must own nothing with a destructor.
+  // libjpeg reports an error by longjmp, so `calls` must own nothing with a destructor.
   template <typename Calls>
   absl::Status Try(const Calls& calls) {
     if (setjmp(on_error_) != 0) return Failure();
@@ -81,8 +82,8 @@ class JpegReader {
     return absl::OkStatus();
   }
 
-  // A file in several scans has been read to its end by now. Within a scan, libjpeg itself notices
-  // missing data.
+  // Whether a file with no end marker is complete all the same. jpeg_start_decompress has read
+  // every scan of a multi-scan file by now. Within a scan, libjpeg itself notices missing data.
   bool HasEveryScan() const {
     for (int component = 0; component < info_.num_components; ++component) {
       if (info_.comp_info[component].quant_table == nullptr) return false;  // It was in no scan.
@@ -115,12 +116,12 @@ class JpegReader {
     std::longjmp(static_cast<JpegReader*>(info->client_data)->on_error_, 1);
   }
 
-  // After most warnings libjpeg makes pixels up. These four come from real cameras and editors,
-  // and lose nothing.
+  // After most warnings libjpeg invents pixels, so they are errors here. The few that are allowed
+  // come from real cameras and editors, and lose nothing.
   static void OnMessage(j_common_ptr info, int level) {
     const int code = info->err->msg_code;
     if (code == JWRN_JPEG_EOF) {  // Some cameras leave out the end marker, and nothing else.
-      static_cast<JpegReader*>(info->client_data)->ran_out_ = true;
+      static_cast<JpegReader*>(info->client_data)->lacks_end_marker_ = true;
       return;
     }
     const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
@@ -150,7 +151,7 @@ class JpegReader {
   }
 
   // Files follow Photoshop in storing 255 for no ink, so red is C K / 255, and so on.
-  static cv::Mat InksToBgr(const cv::Mat& cmyk) {
+  static cv::Mat CmykToBgr(const cv::Mat& cmyk) {
     cv::Mat bgr(cmyk.size(), CV_8UC3);
     const uint8_t* in = cmyk.data;
     uint8_t* out = bgr.data;
@@ -165,7 +166,7 @@ class JpegReader {
   jpeg_progress_mgr progress_{};
   std::jmp_buf on_error_{};
   std::optional<int> orientation_;
-  bool ran_out_ = false;
+  bool lacks_end_marker_ = false;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include "core/image/pixels.h"
 #include "core/image/refusal.h"
 
-// stb_image is no help here: it ignores the value of white, and reads no text.
+// stb_image is not used: it ignores the header's maximum value, and cannot read the text formats.
 namespace lintel::image {
 namespace {
 

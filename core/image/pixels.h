@@ -5,8 +5,8 @@
 // Brings every format's pixels to one layout and one size.
 namespace lintel::image {
 
-// The scale, in eighths, at which to decode: 8 up to a longer side of 2,560, and beyond that the
-// least that leaves 1,920. Eighths are what a JPEG can be decoded at directly.
+// The scale at which to decode, in eighths, since libjpeg can decode at those directly. It is 8 up
+// to a longer side of 2,560, and beyond that the least that leaves 1,920 pixels.
 int ScaleInEighths(cv::Size size);
 
 // `size` at that scale, and smaller still where that leaves a side over 2,560.

@@ -75,7 +75,7 @@ absl::StatusOr<Stored> DecodeRaw(const ImageSource& source) {
   const int64_t stride = source.stride == 0 ? row_bytes : source.stride;
   if (stride < row_bytes) return BadLayout(source, fmt::format("a row needs {}", row_bytes));
   if (i420 && stride % 2 != 0) return BadLayout(source, "the stride of I420 must be even");
-  // The last row may lack its padding. Bytes to spare mean that the layout is not the stated one.
+  // The last row may lack its padding. Extra bytes mean that the stated layout is wrong.
   const int64_t missing = stride * rows - std::ssize(source.bytes);
   if (missing < 0 || missing > (stride - row_bytes) / (i420 ? 2 : 1)) {
     return BadLayout(source, fmt::format("that layout takes {}", stride * rows));

@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 
+#include "core/image/encode.h"
 #include "core/image/pixels.h"
 #include "tests/core/image/encoders.h"
 #include "tests/support/support.h"
@@ -83,6 +84,15 @@ TEST(Decode, LossyFormatsAreClose) {
                  {"heic", Heic(scene)},
                  {"10-bit heic", Heic(scene, 1, 10)}},
                 scene, 2.5);
+}
+
+TEST(EncodeJpeg, KeepsAPartOfAPictureAtTheQualityAskedFor) {
+  const cv::Mat part = Scene(200, 150)(cv::Rect(30, 20, 131, 97));
+  const auto error_at = [&](int quality) {
+    return Difference(Must(Decode(Must(EncodeJpeg(part, quality)))).bgr, part);
+  };
+  EXPECT_LE(error_at(95), 2.5);
+  EXPECT_GT(error_at(15), 2 * error_at(95));
 }
 
 TEST(Decode, GreyFormatsGiveThreeEqualChannels) {

@@ -5,19 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
+#include <string>
 #include <vector>
-
-// This needs <cstdio>.
-#include <jpeglib.h>
 
 #include "core/face/face.h"
 #include "core/image/decode.h"
+#include "core/image/encode.h"
 
 namespace lintel::eval {
 namespace {
 
+// Shrinks the photo until its face has a side of at most `side` pixels.
 cv::Mat AtFaceSide(const cv::Mat& bgr, const cv::Rect& face, double side) {
   const double scale = std::min(1.0, side / SideOf(face));
   cv::Mat scaled;
@@ -25,30 +23,9 @@ cv::Mat AtFaceSide(const cv::Mat& bgr, const cv::Rect& face, double side) {
   return scaled;
 }
 
-cv::Mat ThroughJpeg(cv::Mat bgr, int quality) {
-  jpeg_compress_struct info{};
-  jpeg_error_mgr errors{};
-  info.err = jpeg_std_error(&errors);
-  jpeg_create_compress(&info);
-  unsigned char* file = nullptr;
-  unsigned long size = 0;  // NOLINT(google-runtime-int): libjpeg's type.
-  jpeg_mem_dest(&info, &file, &size);
-  info.image_width = bgr.cols;
-  info.image_height = bgr.rows;
-  info.input_components = 3;
-  info.in_color_space = JCS_EXT_BGR;
-  jpeg_set_defaults(&info);
-  jpeg_set_quality(&info, quality, TRUE);
-  jpeg_start_compress(&info, TRUE);
-  for (int y = 0; y < bgr.rows; ++y) {
-    JSAMPROW row = bgr.ptr(y);
-    jpeg_write_scanlines(&info, &row, 1);
-  }
-  jpeg_finish_compress(&info);
-  jpeg_destroy_compress(&info);
-  cv::Mat decoded = DecodeImage({{reinterpret_cast<const char*>(file), size}}).value().bgr;
-  std::free(file);
-  return decoded;
+cv::Mat ThroughJpeg(const cv::Mat& bgr, int quality) {
+  const std::string file = EncodeJpeg(bgr, quality).value();
+  return DecodeImage({file}).value().bgr;
 }
 
 cv::Mat Far(const cv::Mat& bgr, const cv::Rect& face, cv::RNG& /*random*/) {
