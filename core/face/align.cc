@@ -15,7 +15,8 @@
 namespace lintel {
 namespace {
 
-// Bilinear sampling skips pixels below a half, so greater reductions start by halving.
+// Bilinear sampling skips pixels at scales below 0.5, so a greater reduction halves the image
+// first.
 constexpr float kLeastBilinearScale = 0.55F;
 
 std::complex<float> AsComplex(cv::Point2f point) { return {point.x, point.y}; }
@@ -39,7 +40,8 @@ LINTEL_VECTOR_CLONES cv::Mat Halved(const cv::Mat& image) {
   std::vector<uint8_t> row(2 * last + kWord);
   uint8_t* const means = row.data();
   for (int y = 0; y < half.rows; ++y) {
-    // Taken at every pixel, the means vectorise. Every other one is then kept, a word at a time.
+    // Computing a mean at every pixel lets the compiler vectorise this loop. The loops below keep
+    // every second mean.
     const uint8_t* upper = image.ptr(2 * y);
     const uint8_t* lower = image.ptr(2 * y + 1);
     for (size_t i = 0; i < 2 * last + pixel; ++i) {
@@ -53,7 +55,7 @@ LINTEL_VECTOR_CLONES cv::Mat Halved(const cv::Mat& image) {
   return half;
 }
 
-// The pixels that a view draws on, and never none.
+// The part of the image that a warp to the size `view` reads. Never empty.
 cv::Rect SeenPart(cv::Size image, const Similarity& transform, cv::Size view) {
   const Similarity back = transform.Inverse();
   std::vector<cv::Point2f> corners;

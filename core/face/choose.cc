@@ -6,8 +6,9 @@
 namespace lintel {
 namespace {
 
-// A face of two thirds the size is half as far again from the camera.
+// A face of two thirds the size is 1.5 times as far from the camera.
 constexpr float kBackgroundSize = 2.0F / 3;
+// If the runner-up has this share of the best face's prominence, neither is chosen.
 constexpr float kRivalProminence = 0.75F;
 
 // Size counts in full at the centre, for 78% halfway out and for 37% at the edge.
@@ -39,7 +40,8 @@ std::optional<Face> ChooseFace(std::span<const Face> faces, cv::Size image) {
     }
   }
   if (second >= kRivalProminence * best) return std::nullopt;
-  // However central the chosen one is, somebody nearer would be first through the door.
+  // A larger face belongs to somebody nearer, who would be first through the door, however central
+  // the chosen face is.
   const auto is_nearer = [&](const Face& other) {
     return VisiblePart(other.box, image).area() > VisiblePart(chosen->box, image).area();
   };

@@ -15,6 +15,7 @@
 namespace lintel {
 namespace {
 
+// The size of a face in a close-up, in pixels.
 constexpr float kCloseUpEyeDistance = 28;
 constexpr float kCloseUpFaceSide = 72;
 
@@ -31,10 +32,10 @@ constexpr int kOrientations = 8;
 constexpr int kMostStraightenings = 3;
 constexpr float kStraightEnough = 0.07F;  // Radians.
 
-// What a close-up showed. A score of 0 means no face.
-struct Sighting {
+// The face found in a close-up, in the image's coordinates. A score of 0 means that there was none.
+struct CloseUpResult {
   Face face;
-  float disagreement = 0;
+  float disagreement = 0;  // Between the close-up and its mirror image; see above.
 
   bool Reaches(float score, float most_disagreement) const {
     return face.score >= score && disagreement <= most_disagreement;
@@ -78,14 +79,15 @@ Face Mirrored(Face face) {
   return face;
 }
 
-absl::StatusOr<Sighting> LookWithMirror(const Network& yunet, const cv::Mat& bgr,
-                                        const Similarity& view) {
+// Detects in the close-up `view` and in its mirror image, and averages the two faces.
+absl::StatusOr<CloseUpResult> DetectWithMirror(const Network& yunet, const cv::Mat& bgr,
+                                               const Similarity& view) {
   cv::Mat canvas = CloseUpCanvas(bgr, view);
   ASSIGN_OR_RETURN(const Face direct, FaceInMiddle(yunet, canvas));
-  if (direct.score == 0) return Sighting{};
+  if (direct.score == 0) return CloseUpResult{};
   cv::flip(canvas, canvas, 1);
   ASSIGN_OR_RETURN(const Face flipped, FaceInMiddle(yunet, canvas));
-  if (flipped.score == 0) return Sighting{};
+  if (flipped.score == 0) return CloseUpResult{};
 
   const Face mirror = Mirrored(flipped);
   Face mean{
@@ -96,24 +98,27 @@ absl::StatusOr<Sighting> LookWithMirror(const Network& yunet, const cv::Mat& bgr
     mean.landmarks[k] = (direct.landmarks[k] + mirror.landmarks[k]) / 2;
     distance += cv::norm(direct.landmarks[k] - mirror.landmarks[k]) / mean.landmarks.size();
   }
-  return Sighting{view.Inverse()(mean), distance / kCloseUpEyeDistance};
+  return CloseUpResult{view.Inverse()(mean), distance / kCloseUpEyeDistance};
 }
 
-// YuNet understates a tilt, so one correction may not be enough.
-absl::StatusOr<Sighting> Straighten(const Network& yunet, const cv::Mat& bgr, const Face& face) {
-  Sighting sighting{face};
+// Takes close-ups, each aligned by the landmarks from the one before, until the face is upright.
+// YuNet underestimates a tilt, so one correction may not be enough.
+absl::StatusOr<CloseUpResult> Straighten(const Network& yunet, const cv::Mat& bgr,
+                                         const Face& face) {
+  CloseUpResult result{face};
   for (int round = 0; round < kMostStraightenings; ++round) {
-    const Similarity view = CloseUpByLandmarks(sighting.face);
-    ASSIGN_OR_RETURN(sighting, LookWithMirror(yunet, bgr, view));
-    if (sighting.face.score == 0) break;
-    const float tilt = std::arg(CloseUpByLandmarks(sighting.face).factor / view.factor);
+    const Similarity view = CloseUpByLandmarks(result.face);
+    ASSIGN_OR_RETURN(result, DetectWithMirror(yunet, bgr, view));
+    if (result.face.score == 0) break;
+    const float tilt = std::arg(CloseUpByLandmarks(result.face).factor / view.factor);
     if (std::abs(tilt) < kStraightEnough) break;
   }
-  return sighting;
+  return result;
 }
 
-absl::StatusOr<Face> BestOtherWayUp(const Network& yunet, const cv::Mat& bgr,
-                                    const Face& candidate) {
+// The best-scoring face among close-ups rotated by each multiple of 45 degrees but 0.
+absl::StatusOr<Face> BestOtherOrientation(const Network& yunet, const cv::Mat& bgr,
+                                          const Face& candidate) {
   Face best;
   for (int step = 1; step < kOrientations; ++step) {
     const Similarity view =
@@ -128,19 +133,19 @@ absl::StatusOr<Face> BestOtherWayUp(const Network& yunet, const cv::Mat& bgr,
 
 absl::StatusOr<std::optional<Face>> ConfirmFace(const Network& yunet, const cv::Mat& bgr,
                                                 const Face& candidate) {
-  ASSIGN_OR_RETURN(const Sighting upright, Straighten(yunet, bgr, candidate));
+  ASSIGN_OR_RETURN(const CloseUpResult upright, Straighten(yunet, bgr, candidate));
   if (upright.Reaches(kCertainScore, kCertainDisagreement)) return upright.face;
 
   // YuNet also fires on a face that is far from upright, and invents upright landmarks for it. The
   // true way up scores higher.
-  ASSIGN_OR_RETURN(const Face other, BestOtherWayUp(yunet, bgr, candidate));
+  ASSIGN_OR_RETURN(const Face other, BestOtherOrientation(yunet, bgr, candidate));
   if (other.score > std::max(upright.face.score, kPlausibleScore)) {
-    ASSIGN_OR_RETURN(const Sighting turned, Straighten(yunet, bgr, other));
+    ASSIGN_OR_RETURN(const CloseUpResult turned, Straighten(yunet, bgr, other));
     if (turned.Reaches(kConfidentScore, kPlausibleDisagreement)) return turned.face;
     if (other.score > candidate.score) return std::nullopt;
   }
 
-  // A crop with no head around the face is seen better whole than in a close-up.
+  // In an image cropped tightly to the face, the first detection is better than a close-up's.
   if (candidate.score >= std::max(upright.face.score, kLikelyScore)) return candidate;
   if (upright.Reaches(kPlausibleScore, kPlausibleDisagreement)) return upright.face;
   return std::nullopt;

@@ -12,11 +12,12 @@ namespace lintel {
 
 inline constexpr int kCloseUpSide = 128;
 
-// Looks again at a face that the detector proposed, upright and at a standard size, and at its
-// mirror image. This makes the landmarks independent of the face's size and tilt. Gives nothing if
-// it is no face, or if its landmarks cannot be trusted.
+// Runs the detector again on a close-up of a candidate, rotated upright and scaled to a standard
+// size, and on its mirror image. This makes the landmarks independent of the face's size and tilt.
+// Returns nullopt if the candidate is no face, or if its landmarks cannot be trusted.
 //
-// `yunet` takes squares of kCloseUpSide. It runs twice for a plain face and at most 19 times.
+// `yunet` takes squares of kCloseUpSide. It runs twice for a clear, upright face and at most 19
+// times.
 absl::StatusOr<std::optional<Face>> ConfirmFace(const Network& yunet, const cv::Mat& bgr,
                                                 const Face& candidate);
 

@@ -12,15 +12,17 @@
 namespace lintel {
 namespace {
 
-// In grey levels: what rounding and JPEG leave in a tinted picture.
+// The colour variation, in grey levels, that rounding and JPEG leave in a tinted monochrome
+// picture.
 constexpr double kMostMonochromeResidual = 1.3;
 // Compression blurs the chroma at edges, so a stronger tint leaves more.
 constexpr double kResidualPerTint = 0.15;
 constexpr int kBrightestUnburnt = 244;
-// In grey levels: variation from blue to orange. Around a face it is usually 5 to 30.
+// A picture is faint if its colours vary less than this from blue to orange, in grey levels. Around
+// a face they usually vary by 5 to 30.
 constexpr double kMostFaintVariation = 4;
-// That variation over the one from green to magenta. Around a face it is over 1, unless there is
-// something vivid behind it, which a faint picture does not have.
+// The least ratio of blue-orange to green-magenta variation. Around a face it is over 1, unless
+// something vivid is behind it. A faint picture has nothing vivid, so its limit is stricter.
 constexpr double kLeastSkinVariation = 0.45;
 constexpr double kLeastFaintSkinVariation = 1.2;
 
@@ -32,6 +34,7 @@ constexpr double kLeastSkinGreenness = -0.3;
 constexpr double kFaintSkinWarmth = 0.025;
 constexpr double kPlainSkinWarmth = 0.06;
 
+// Daylight's targets: the scene's blue and red over its green, then two grey levels.
 constexpr double kDaylightBlue = 1.03;
 constexpr double kDaylightRed = 0.92;
 constexpr double kDaylightHighlight = 230;
@@ -44,7 +47,7 @@ struct Hue {
   double greenness = 0;  // Green over the mean of those two.
 };
 
-// One level more, so that black is grey and divides.
+// Adds one grey level, so that black is neutral and no ratio divides by zero.
 cv::Scalar AboveZero(const cv::Scalar& colour) { return colour + cv::Scalar::all(1); }
 
 Hue HueOf(const cv::Scalar& colour) {
@@ -52,7 +55,7 @@ Hue HueOf(const cv::Scalar& colour) {
   return {std::log(bgr[2] / bgr[0]), std::log(bgr[1] / std::sqrt(bgr[0] * bgr[2]))};
 }
 
-// The face's hue, if the scene is grey on average.
+// The face's hue after grey-world white balance, which takes the scene's mean colour as neutral.
 Hue BalancedHue(const FaceColours& colours) {
   const Hue face = HueOf(colours.face);
   const Hue scene = HueOf(colours.scene);
@@ -63,8 +66,8 @@ double LeastWarmth(const FaceColours& colours) {
   return std::min(HueOf(colours.face).warmth, BalancedHue(colours).warmth);
 }
 
-// U and V side by side, read as planes, alternate in stripes two pixels wide. In any real scene,
-// colours differ more at four pixels' distance than at two.
+// Interleaved U and V, misread as separate planes, give stripes two pixels wide. Pixels two apart
+// then differ more in colour than pixels four apart, which is so in no real scene.
 bool HasColourStripes(const cv::Mat3b& bgr) {
   constexpr int kRows = 12;
   const auto distance = [](const cv::Vec3i& a, const cv::Vec3i& b) {
@@ -83,8 +86,8 @@ bool HasColourStripes(const cv::Mat3b& bgr) {
   return at_two > 2 * at_four + seen;  // One level a pixel is allowed for rounding.
 }
 
-// The mean Y, Cr and Cb of each cell of a grid, but for those in which a channel is burnt out.
-// There a tint changes its hue, which would pass for colour.
+// The mean Y, Cr and Cb of each cell of a grid. Cells with a clipped channel are left out, because
+// clipping changes a tint's hue, which would pass for real colour.
 std::vector<cv::Vec3b> UnburntCells(const cv::Mat& bgr) {
   constexpr int kCells = 24;  // Each way. Averaging down to this removes a sensor's colour noise.
   constexpr int kCellSide = 4;

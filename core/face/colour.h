@@ -4,13 +4,13 @@
 
 namespace lintel {
 
-// What colour a picture has, beyond any that follows from its brightness.
+// How much colour a picture has, apart from a tint that depends on brightness alone.
 enum class ColourRange {
   kNone,  // Grey, sepia or tinted infrared.
-  // Fine stripes, or only green to magenta and nothing that tells skin from its surround.
-  // Interleaved YUV looks so when it is read as planar, and planar when it is read as interleaved.
+  // The pixel format was misread, as interleaved YUV for planar or the reverse. That leaves fine
+  // stripes, or colours that vary only from green to magenta.
   kScrambled,
-  kFaint,  // A washed-out camera's, or what is left of the colours when their planes are misread.
+  kFaint,  // Weak colour, from a washed-out camera or from misread colour planes.
   kFull,
 };
 
@@ -24,20 +24,21 @@ struct FaceColours {
 
 FaceColours WithRedAndBlueSwapped(FaceColours colours);
 
-// Skin of every tone is redder than it is blue, and not green. These look at that hue alone, and
-// not at how light the skin is. Each takes the face as it is, and with the scene's cast removed.
+// Skin of every tone is redder than it is blue, and not green. The three tests below use that hue
+// alone, and not how light the skin is. Each looks at the face's hue twice: as it is, and with the
+// scene's colour cast removed.
 
-// False if neither shows skin: the channels are mixed up, or the white balance is far out.
+// False if neither hue is that of skin: the channels are mixed up, or the white balance is far out.
 bool CouldBeSkin(const FaceColours& colours);
 
-// True if both are warmer than grey, however slightly.
+// True if both hues are redder than grey, however slightly.
 bool IsWarm(const FaceColours& colours);
 
-// True if both show skin, so plainly that red and blue are hardly swapped.
+// True if both hues are so clearly skin that red and blue are unlikely to be swapped.
 bool IsPlainlySkin(const FaceColours& colours);
 
-// The liveness networks lean on colour and brightness: they pass prints in warm light, and in
-// shadow. This gives every frame the same slightly cool daylight, with its face well lit.
+// Normalises white balance and exposure, so that every frame has the same slightly cool daylight
+// and a well-lit face. Without it, the liveness networks pass prints in warm light and in shadow.
 class Daylight {
  public:
   // `highlight` is the level of the scene's brightest parts.
@@ -46,7 +47,7 @@ class Daylight {
   cv::Mat Relit(const cv::Mat& bgr) const;
 
  private:
-  cv::Mat3b curves_;
+  cv::Mat3b curves_;  // A look-up table for each channel.
 };
 
 }  // namespace lintel

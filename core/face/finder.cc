@@ -16,21 +16,23 @@
 namespace lintel {
 namespace {
 
-// In the detector's pixels. If the largest face found is smaller than this, another of about its
-// size may have been missed, so the image is scanned again at a larger size.
-constexpr float kSurelySeenSide = 32;
+// A face's side, in the medium scan's pixels. If the largest face found is smaller, a second of
+// about its size may have been missed, so the large scan runs too.
+constexpr float kLeastMediumScanFace = 32;
 
-// A lone face that the smallest scan may settle, in its pixels. Below the least, a second face that
-// should block the door could go unseen. Above the most, the image is a crop with no head around
-// the face. Close-ups fail on those, so the landmarks must come from a finer scan.
-constexpr float kLeastLargeSide = 26;
-constexpr float kMostLargeSide = kCloseUpSide / 2.0F;
-constexpr float kUndoubtedScore = 0.85F;
+// The small scan is enough if it finds one face with a side in this range, in its own pixels, and
+// with this score. If the face is smaller, a second one that should keep the door shut could go
+// unseen. If it is larger, the image is cropped to the face; close-ups fail on such crops, so the
+// landmarks must come from a finer scan.
+constexpr float kLeastSmallScanFace = 26;
+constexpr float kMostSmallScanFace = kCloseUpSide / 2.0F;
+constexpr float kLeastSmallScanScore = 0.85F;
 
-// The search sees a face of 40 of its pixels surely, so a picture that it would have to more than
-// halve is searched in two overlapping parts. For 1080p, upright or not, that is half scale.
-constexpr int kSearchSide = 544;
-constexpr int kSearchOverlap = 128;
+// The large scan reliably finds a face of 40 of its pixels. An image that it would have to shrink
+// by more than half is therefore scanned in two overlapping parts. A 1080p frame, landscape or
+// portrait, is then scanned at half scale.
+constexpr int kLargeScanSide = 544;
+constexpr int kLargeScanOverlap = 128;
 constexpr float kLeastOnePartScale = 0.5F;
 
 // A detection this confident is taken for a person even if it cannot be confirmed.
@@ -44,6 +46,8 @@ float ScaleToFit(cv::Size image, cv::Size canvas) {
                   static_cast<float>(canvas.height) / image.height);
 }
 
+// Scales and brightens the image, centres it on the network's input, and returns the faces in the
+// image's own coordinates.
 absl::StatusOr<std::vector<Face>> ScanWhole(const Network& network, const cv::Mat& bgr, float scale,
                                             double least_gamma) {
   const cv::Size size = network.InputSize();
@@ -59,12 +63,14 @@ absl::StatusOr<std::vector<Face>> ScanWhole(const Network& network, const cv::Ma
   return faces;
 }
 
-// With no gamma: it brings out a face in shadow, but washes out a lit one at night.
-absl::StatusOr<std::vector<Face>> Search(const Network& network, const cv::Mat& bgr) {
+// The large scan, in one part or two. It brightens by gain alone: a gamma would bring out a face in
+// shadow, but wash out a lit one at night.
+absl::StatusOr<std::vector<Face>> ScanLarge(const Network& network, const cv::Mat& bgr) {
   const float whole = ScaleToFit(bgr.size(), network.InputSize());
   const bool wide = bgr.cols > bgr.rows;
   const int length = std::max(bgr.cols, bgr.rows);
-  const int part_length = std::max(1, length * kSearchSide / (2 * kSearchSide - kSearchOverlap));
+  const int part_length =
+      std::max(1, length * kLargeScanSide / (2 * kLargeScanSide - kLargeScanOverlap));
   const cv::Size part = wide ? cv::Size(part_length, bgr.rows) : cv::Size(bgr.cols, part_length);
   const float scale = ScaleToFit(part, network.InputSize());
   if (whole >= std::min(scale, kLeastOnePartScale)) {
@@ -77,7 +83,7 @@ absl::StatusOr<std::vector<Face>> Search(const Network& network, const cv::Mat& 
                      ScanWhole(network, bgr({corner, part}), scale, 1));
     for (const Face& in_part : found) {
       const Face face = SimilarityThrough({}, corner, 1)(in_part);
-      // A face well past the middle is the other part's, and may be cut in this one.
+      // Leave a face well past the middle to the other part, since this part may cut it off.
       const float past_middle =
           (wide ? CentreOf(face.box).x : CentreOf(face.box).y) - length / 2.0F;
       if ((corner == cv::Point() ? past_middle : -past_middle) < SideOf(face.box) / 4)
@@ -100,12 +106,12 @@ absl::StatusOr<std::shared_ptr<const FaceFinder>> FaceFinder::Load(const Manifes
   const std::vector<NetworkOptions> uses = {
       {.input_size = {256, 192}, .heads = YuNetHeads()},
       {.input_size = {kCloseUpSide, kCloseUpSide}, .heads = YuNetHeads()},
-      {.input_size = {kSearchSide, kSearchSide}, .heads = YuNetHeads(), .lazy = true}};
+      {.input_size = {kLargeScanSide, kLargeScanSide}, .heads = YuNetHeads(), .lazy = true}};
   ASSIGN_OR_RETURN(const Networks::List loaded, networks.Load(yunet, uses));
   auto finder = std::make_shared<FaceFinder>();
-  finder->glance_ = loaded[0];
+  finder->medium_scan_ = loaded[0];
   finder->close_up_ = loaded[1];
-  finder->search_ = loaded[2];
+  finder->large_scan_ = loaded[2];
   return finder;
 }
 
@@ -114,7 +120,8 @@ absl::StatusOr<std::vector<Face>> FaceFinder::Find(const cv::Mat& bgr, const Fil
   const int quarter_turns = faces.empty() ? 0 : QuarterTurnsToUpright(faces[0].landmarks);
   if (quarter_turns == 0) return faces;
 
-  // The detector misses half the faces in a sideways image, so this one may be a bystander's.
+  // The image is sideways or upside down. The detector then misses half the faces, so the one found
+  // may be a bystander's. Turn the image upright and scan again.
   const auto turn_back = TurnOf(bgr.size(), quarter_turns).Inverse();
   const auto counts_turned = [&](const Face& face, bool confirmed) {
     return counts(turn_back(face), confirmed);
@@ -124,42 +131,43 @@ absl::StatusOr<std::vector<Face>> FaceFinder::Find(const cv::Mat& bgr, const Fil
   return faces;
 }
 
-absl::StatusOr<std::vector<Face>> FaceFinder::ScanForLargeFaces(const cv::Mat& bgr,
-                                                                const Filter& counts) const {
+absl::StatusOr<std::vector<Face>> FaceFinder::ScanForOneNearFace(const cv::Mat& bgr,
+                                                                 const Filter& counts) const {
   const float scale = ScaleToFit(bgr.size(), close_up_->InputSize());
   ASSIGN_OR_RETURN(std::vector<Face> faces, ScanWhole(*close_up_, bgr, scale, kLeastGamma));
-  const auto is_large = [&](const Face& face) {
+  const auto is_near = [&](const Face& face) {
     const float side = SideOf(face.box) * scale;
-    return side >= kLeastLargeSide && side <= kMostLargeSide && face.score >= kUndoubtedScore;
+    return side >= kLeastSmallScanFace && side <= kMostSmallScanFace &&
+           face.score >= kLeastSmallScanScore;
   };
-  if (faces.size() != 1 || !is_large(faces[0])) return std::vector<Face>();
-  return Examine(bgr, std::move(faces), counts);
+  if (faces.size() != 1 || !is_near(faces[0])) return std::vector<Face>();
+  return ConfirmForeground(bgr, std::move(faces), counts);
 }
 
 absl::StatusOr<std::vector<Face>> FaceFinder::Scan(const cv::Mat& bgr, const Filter& counts) const {
-  ASSIGN_OR_RETURN(std::vector<Face> large, ScanForLargeFaces(bgr, counts));
-  if (!large.empty()) return large;
+  ASSIGN_OR_RETURN(std::vector<Face> near, ScanForOneNearFace(bgr, counts));
+  if (!near.empty()) return near;
 
-  const float scale = ScaleToFit(bgr.size(), glance_->InputSize());
-  ASSIGN_OR_RETURN(std::vector<Face> candidates, ScanWhole(*glance_, bgr, scale, kLeastGamma));
-  ASSIGN_OR_RETURN(std::vector<Face> faces, Examine(bgr, candidates, counts));
-  if (!faces.empty() && SideOf(faces[0].box) * scale >= kSurelySeenSide) return faces;
+  const float scale = ScaleToFit(bgr.size(), medium_scan_->InputSize());
+  ASSIGN_OR_RETURN(std::vector<Face> candidates, ScanWhole(*medium_scan_, bgr, scale, kLeastGamma));
+  ASSIGN_OR_RETURN(std::vector<Face> faces, ConfirmForeground(bgr, candidates, counts));
+  if (!faces.empty() && SideOf(faces[0].box) * scale >= kLeastMediumScanFace) return faces;
 
-  ASSIGN_OR_RETURN(const std::vector<Face> more, Search(*search_, bgr));
+  ASSIGN_OR_RETURN(const std::vector<Face> more, ScanLarge(*large_scan_, bgr));
   if (more.empty()) return faces;
   candidates.insert(candidates.end(), more.begin(), more.end());
-  return Examine(bgr, std::move(candidates), counts);
+  return ConfirmForeground(bgr, std::move(candidates), counts);
 }
 
-absl::StatusOr<std::vector<Face>> FaceFinder::Examine(const cv::Mat& bgr,
-                                                      std::vector<Face> candidates,
-                                                      const Filter& counts) const {
+absl::StatusOr<std::vector<Face>> FaceFinder::ConfirmForeground(const cv::Mat& bgr,
+                                                                std::vector<Face> candidates,
+                                                                const Filter& counts) const {
   std::ranges::sort(candidates, std::greater(),
                     [&](const Face& face) { return VisiblePart(face.box, bgr.size()).area(); });
   candidates.resize(std::min(candidates.size(), kMostCandidates));
   std::vector<Face> faces;
-  // Somebody whose face cannot be made out still stands in front: the door must not open for a
-  // member behind them.
+  // The nearest person, confirmed or not. If their face cannot be confirmed, no face is returned:
+  // the door must not open for a member behind them.
   std::optional<Face> nearest;
   for (const Face& candidate : candidates) {
     if (nearest && IsBehind(candidate, *nearest, bgr.size())) break;

@@ -14,35 +14,39 @@ namespace lintel {
 
 // Finds the faces in the foreground of an image, with exact landmarks. Thread-safe.
 //
-// The detector runs at three fixed sizes, whatever the image's:
-//   close-up  each face in the foreground; see close_up.h. Before that, the whole image, which at
-//             this size shows only somebody who stands right at the camera.
-//   glance    the whole image, larger, if nobody does. It sees any face that is near the door.
-//   search    the whole image, larger still, only if the glance saw no near face.
+// The detector runs at three fixed sizes, whatever the image's. A larger scan costs more, and runs
+// only if the one before was not enough:
+//   small   128 x 128. Enough for one person who stands right at the camera.
+//   medium  256 x 192. Finds any face that is near the door.
+//   large   544 x 544. Finds distant faces.
+// Each face that a scan finds is then confirmed in a close-up; see close_up.h.
 class FaceFinder {
  public:
   static absl::StatusOr<std::shared_ptr<const FaceFinder>> Load(const Manifest& yunet,
                                                                 Networks& networks);
 
-  // Says whether a face counts. One that is not `confirmed` has only a rough box.
+  // Returns false for a face to ignore. A face that is not `confirmed` by a close-up has only a
+  // rough box.
   using Filter = std::function<absl::StatusOr<bool>(const Face& face, bool confirmed)>;
 
-  // Largest first. Faces in the background are left out. One that does not count is left out too,
-  // and puts nobody in the background.
+  // Largest first. Leaves out the faces that `counts` rejects, and those that are in the background
+  // of the rest. Empty if the nearest person's face cannot be confirmed.
   absl::StatusOr<std::vector<Face>> Find(
       const cv::Mat& bgr, const Filter& counts = [](const Face&, bool) { return true; }) const;
 
  private:
   absl::StatusOr<std::vector<Face>> Scan(const cv::Mat& bgr, const Filter& counts) const;
-  // Empty unless the image shows one face, large and beyond doubt.
-  absl::StatusOr<std::vector<Face>> ScanForLargeFaces(const cv::Mat& bgr,
+  // The small scan. Empty unless it finds exactly one face, large and with a high score.
+  absl::StatusOr<std::vector<Face>> ScanForOneNearFace(const cv::Mat& bgr,
+                                                       const Filter& counts) const;
+  // Confirms the candidates in close-ups, from the largest down to the background.
+  absl::StatusOr<std::vector<Face>> ConfirmForeground(const cv::Mat& bgr,
+                                                      std::vector<Face> candidates,
                                                       const Filter& counts) const;
-  absl::StatusOr<std::vector<Face>> Examine(const cv::Mat& bgr, std::vector<Face> candidates,
-                                            const Filter& counts) const;
 
-  std::shared_ptr<const Network> glance_;
-  std::shared_ptr<const Network> search_;
-  std::shared_ptr<const Network> close_up_;
+  std::shared_ptr<const Network> medium_scan_;
+  std::shared_ptr<const Network> large_scan_;
+  std::shared_ptr<const Network> close_up_;  // Also runs the small scan.
 };
 
 }  // namespace lintel

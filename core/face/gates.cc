@@ -47,7 +47,7 @@ Refusal FirstFault(const Quality& quality, const QualityLimits& limits) {
 }
 
 double Degradation(const Quality& quality) {
-  // A block is 8 pixels however large the face, so it hides more of a small one.
+  // A JPEG block is 8 pixels however large the face, so it hides more of a small one.
   const double blocks = quality.blockiness * std::min(1.0F, 100 / quality.side);
   const std::array faults = {Ramp(quality.side, 72, 32),      Ramp(quality.resolution, 0.15, 0.045),
                              Ramp(blocks, 0.2, 0.4),          Ramp(quality.white, 0.5, 0.7),

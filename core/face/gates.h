@@ -5,10 +5,11 @@
 #include "core/base/types.h"
 #include "core/face/quality.h"
 
-// What a face's quality means for it. docs/models.md has the evidence.
+// The quality gates: which measures of quality.h refuse a face, and which raise its threshold.
+// docs/models.md has the evidence.
 namespace lintel {
 
-// A face is refused below the least and above the most.
+// Bounds on the fields of Quality with the same names.
 struct QualityLimits {
   float least_side = 0;
   float least_contrast = 0;
@@ -21,7 +22,7 @@ struct QualityLimits {
   float least_eye_detail = 0;
   float most_rims = 1;
   float most_turn = 0;
-  bool whole = false;
+  bool whole = false;  // Refuses a face that is cut off.
 };
 
 // A poor enrolment would turn its owner away, and resemble other people's poor photos, for as long
@@ -39,7 +40,7 @@ inline constexpr QualityLimits kEnrolmentLimits{.least_side = 34,
                                                 .most_turn = 0.35F,
                                                 .whole = true};
 
-// Only what would hardly ever match.
+// Refuses only a probe that would hardly ever match.
 inline constexpr QualityLimits kProbeLimits{
     .least_side = 24, .least_contrast = 4, .least_sharpness = 0.48F, .most_turn = 0.45F};
 
@@ -51,14 +52,16 @@ inline constexpr QualityLimits kLiveProbeLimits{.least_side = 40,
                                                 .least_sharpness = 0.58F,
                                                 .most_turn = 0.45F};
 
-// The fault that a person should mend first: a small or dark face also looks blurred.
+// Why the face is outside `limits`, or kNone. Of several faults it gives the one to mend first,
+// since a small or dark face also looks blurred.
 Refusal FirstFault(const Quality& quality, const QualityLimits& limits);
 
-// How far the picture's faults make different people look alike: 0 for a sound picture, 1 for one
-// grave fault, and more for several. The threshold that a probe must reach rises with it.
+// How far the picture's faults make different people look alike: 0 for a good picture, 1 for one
+// severe fault, and more for several. The threshold that a probe must reach rises with it.
 double Degradation(const Quality& quality);
 
-// Whether the nose and mouth show so little that it is worth an embedding to look for a mask.
+// Whether the nose and mouth have so little detail that the face may be masked. A cheap test, to
+// decide whether Embedding::MaskedCosine is worth running.
 bool MayBeCovered(const Quality& quality);
 
 }  // namespace lintel

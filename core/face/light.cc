@@ -13,7 +13,7 @@ namespace {
 constexpr double kWantedHighlight = 220;
 constexpr double kWantedMedian = 110;
 constexpr double kMostGain = 28;
-constexpr int kSceneRowStep = 4;  // A face that can be found spans several such rows.
+constexpr int kSceneRowStep = 4;  // Meter every fourth row: any detectable face spans several.
 
 cv::Mat Brightened(const cv::Mat& bgr, const Levels& metered, double unburnt_share,
                    double least_gamma) {

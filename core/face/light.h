@@ -6,7 +6,7 @@
 
 namespace lintel {
 
-// A lower gamma finds only noise.
+// A lower gamma would amplify only noise.
 inline constexpr double kLeastGamma = 0.3;
 
 // The histogram of an 8-bit image, with its channels together.
@@ -22,13 +22,13 @@ class Levels {
   int total_ = 0;
 };
 
-// The networks learned from well-lit photos, so these lift a dim image, by a gain and then a gamma.
-// They never darken.
+// The networks were trained on well-lit photos, so these two brighten a dim image, by a gain and
+// then a gamma. They never darken.
 
-// Exposes for the part `face`, and lets the rest burn out.
+// Sets the exposure for the rectangle `face`, and lets the rest clip to white.
 cv::Mat BrightenedFace(const cv::Mat& bgr, const cv::Rect& face);
 
-// Burns out nothing, since the one bright spot in a dark scene may be the face.
+// Keeps the gain low enough not to clip, since the one bright spot in a dark scene may be the face.
 cv::Mat BrightenedScene(const cv::Mat& bgr, double least_gamma);
 
 }  // namespace lintel

@@ -19,15 +19,17 @@ constexpr size_t kLivenessClasses = 3;
 constexpr size_t kLiveClass = 1;
 constexpr int kInputSide = 80;
 
-// In face sides.
+// The sides of the squares around the face, as multiples of the face's side, in which its skin
+// colour and the picture's colour range are measured.
 constexpr double kSkinContext = 0.7;
 constexpr double kColourContext = 2;
-// It holds a print's edges and the hands on them. The networks were trained on 2.7 and 4, but in so
-// wide a square they go by the room: they pass prints before a bare wall, and take a door frame
-// behind a live face for a print's edge. Whoever comes near the camera gets no wider one anyway.
+// The square that the networks see, which takes in a print's edges and the hands on them. They were
+// trained on 2.7 and 4, but in so wide a square they judge the room: they pass prints before a bare
+// wall, and take a door frame behind a live face for a print's edge. Near the camera, the frame has
+// no room for a wider square anyway.
 constexpr double kSceneContext = 2.3;
 
-// Log odds. In a sound picture, live faces have about 4 and hardly ever under -1; prints have -6 or
+// Log odds. In a good picture, live faces have about 4 and hardly ever under -1; prints have -6 or
 // less. A poor picture brings both toward 0.
 constexpr double kLeastLiveOdds = -0.5;
 constexpr double kSurelyLiveOdds = 2;
@@ -39,13 +41,15 @@ constexpr double kLeastProbability = 1e-6;
 constexpr double kUsualBurntShare = 0.15;
 constexpr double kOddsPerBurntShare = 8;
 constexpr int kBurntLevel = 248;
-// The same goes for a face that is mostly white.
+// The networks must also be surer of a face with more than this share burnt out.
 constexpr double kUsualWhiteShare = 0.6;
 
-// Faults that are no reason to refuse a frame, but explain why a live face failed.
+// Limits for WhyItFailed. These faults alone refuse no frame, but can explain why a live face
+// failed.
 constexpr float kNarrowestFace = 0.8F;
 constexpr float kWidestFace = 1.2F;
-// Of Quality::breadth. The detector's landmarks follow a squeeze less surely than its box does.
+// Limits on Quality::breadth. The detector's box shows a squeezed frame more reliably than its
+// landmarks do.
 constexpr float kSqueezedBreadth = 0.68F;
 constexpr float kNarrowBreadth = 0.74F;
 constexpr float kBurntFace = 0.2F;
@@ -60,7 +64,8 @@ double BurntShare(const cv::Mat& bgr) {
   return static_cast<double>(cv::countNonZero(burnt)) / burnt.total();
 }
 
-// `burnt` is the share of the square that is white, and `white` that of the face.
+// The log odds that a face must exceed. `burnt` is the share of the square that is burnt out to
+// white, and `white` is that share of the face.
 double LeastOdds(double burnt, double white) {
   const double of_surround = std::max(burnt - kUsualBurntShare, 0.0);
   // Glare on both hides the paper's surface as well as its edge.
@@ -77,7 +82,8 @@ float WidthOverHeight(const Landmarks& at) {
 
 Refusal WhyItFailed(double odds, double burnt, cv::Size picture, const Face& face,
                     const Quality& quality) {
-  // A turned head is narrower too. Either can make a live face look surely printed.
+  // A squeezed frame and a turned head both narrow the face. Either can make the networks sure that
+  // a live face is a print, so this test comes first.
   const float shape = WidthOverHeight(face.landmarks);
   if (shape < kNarrowestFace || shape > kWidestFace || quality.breadth < kSqueezedBreadth) {
     return quality.turn > kEnrolmentLimits.most_turn ? Refusal::kTurned : Refusal::kStretched;
@@ -139,7 +145,8 @@ absl::StatusOr<Liveness> LivenessJudge::Check(const cv::Mat& bgr, Face face,
                      LogOdds(square, Daylight(WithRedAndBlueSwapped(colours), highlight)));
     odds = std::min(odds, swapped);
   }
-  // Some prints come out blue. But if the networks are not sure of that, the camera is to blame.
+  // A face without the colour of skin is blamed on the camera, unless the networks are sure that it
+  // is a print: some prints come out blue.
   const bool skin = range == ColourRange::kFaint ? IsWarm(colours) : CouldBeSkin(colours);
   if (!skin && odds >= kSurelyPrintOdds) {
     return Liveness{.refusal = Refusal::kWrongColours};

@@ -16,10 +16,10 @@
 namespace lintel {
 
 struct Liveness {
-  // Whether the networks' answer counted. If not, `refusal` says why their answer means nothing.
+  // False if the picture cannot be judged, as when it is grey. `refusal` then says why.
   bool checked = false;
-  // kNone for a live face. One that fails is kSpoofSuspected, unless a fault of the picture would
-  // make a live face fail like that: then it is the fault.
+  // kNone for a live face. A face that fails gets kSpoofSuspected, or else the fault of the
+  // picture, such as kTooDark, that could have made a live face fail.
   Refusal refusal = Refusal::kSpoofSuspected;
   bool sure = false;  // It passed, and by a wide margin.
 };

@@ -13,6 +13,8 @@
 namespace lintel {
 namespace {
 
+// The inner face is an upright square of this many pixels. Positions in this file are in its
+// pixels.
 constexpr int kInnerFaceSide = 64;
 constexpr float kInnerEyeDistance = 38;
 constexpr float kInnerEyeRow = 14;
@@ -62,9 +64,9 @@ double LeastFrequency(const cv::Mat& image, const SharpFrequencies& sharp) {
                    Frequency(image, {1, -1}) / sharp.diagonal});
 }
 
-// A dark beard's outline and the shine on dark skin are broad and strong, and would pass for blur.
-// So this looks above the beard, with the broad shading taken out. In a heavy blur that leaves only
-// noise, which looks sharp, so the whole face sets a ceiling.
+// A dark beard's outline and the shine on dark skin are strong low frequencies, and would pass for
+// blur. So this measures above the beard, with the low frequencies removed. In a heavy blur that
+// leaves only noise, which looks sharp, so the whole face's unfiltered measure caps the result.
 float Sharpness(const cv::Mat& fine, const cv::Mat& coarse) {
   constexpr double kMostOverWhole = 1.2;
   const cv::Mat detail = fine.rowRange(0, kRowsAboveBeard) - coarse.rowRange(0, kRowsAboveBeard);
@@ -79,8 +81,8 @@ float Quantile(std::vector<float> values, double share) {
   return *nth;
 }
 
-// A face of 25 pixels has nothing finer than 0.15 cycles for each pixel of the inner face, and the
-// ripples of its compression reach little further.
+// The amplitude in a high band of spatial frequency over that in a low band, in cycles per pixel. A
+// face enlarged from 25 pixels has nothing above 0.15, and its JPEG artefacts reach little further.
 float Resolution(const cv::Mat1f& levels) {
   static const cv::Mat window = [] {
     cv::Mat root;
@@ -112,8 +114,8 @@ float ClippedShare(const cv::Mat& bgr) {
   return 1 - static_cast<float>(cv::countNonZero(unclipped)) / unclipped.total();
 }
 
-// In a photo, each column of pixels has about as much edge as its neighbours. A `power` over 1
-// stresses the strong edges.
+// How much each column's edge strength differs from its neighbours'. In a photo it hardly does, but
+// the edges of blocks line up. A `power` over 1 stresses the strong edges.
 double ColumnRoughness(const cv::Mat1f& levels, double power) {
   cv::Mat steps;
   cv::absdiff(levels.colRange(1, levels.cols), levels.colRange(0, levels.cols - 1), steps);
@@ -132,8 +134,8 @@ float GridRoughness(const cv::Mat1f& levels, double power) {
       std::min(ColumnRoughness(levels, power), ColumnRoughness(levels.t(), power)));
 }
 
-// The middle of the face in the image's own pixels, since turning it upright would smear blocks and
-// noise. Those of a large face are too fine to matter, and are averaged away.
+// The middle of the face, in grey and not rotated, since resampling would smear JPEG blocks and
+// noise. A large face is shrunk first, because its blocks and noise are too fine to matter.
 cv::Mat UnturnedMiddle(const cv::Mat& bgr, const cv::Rect2f& box) {
   constexpr int kMostSide = 160;
   const cv::Rect middle =
@@ -156,7 +158,8 @@ float Noise(const cv::Mat& grey) {
   return Levels(response, 2).Percentile(0.5) / 4.05F;
 }
 
-// The square is about what an embedder sees. Where it is black, it is the same for everybody.
+// The share of the embedder's crop, roughly, that lies outside the image. That part is black for
+// everybody, so it makes different people look alike.
 float Cropped(const Similarity& view, cv::Size image) {
   const float side = 3.2F * kInnerEyeDistance / view.Scale();
   const cv::Point2f centre = view.Inverse()(cv::Point2f(kInnerFaceSide / 2.0F, kInnerEyeRow + 5));
@@ -176,7 +179,8 @@ float Texture(const cv::Mat1f& levels, const cv::Mat& fine, double shadow) {
          (Quantile(detail.reshape(1, 1), 0.9) + kLostInRounding);
 }
 
-// A closing fills in any dark band that is thinner than its kernel. What it adds is the band.
+// Looks for spectacle frames under the eyes. A morphological closing fills in any dark band that is
+// thinner than its kernel, so the closed image less the original is the band.
 float Rims(const cv::Mat& grey) {
   cv::Mat closed;
   cv::morphologyEx(grey, closed, cv::MORPH_CLOSE, cv::Mat::ones(13, 1, CV_8U));
@@ -190,15 +194,16 @@ float Rims(const cv::Mat& grey) {
   return std::min(along(kEyeColumns[0]), along(kEyeColumns[1]));
 }
 
-// The grey that haze or a lens's flare has added to the whole face, in which nothing is then dark.
+// Veiling glare: the grey level that haze or lens flare has added to the whole face, estimated from
+// how light its darkest parts are.
 double Veil(const Levels& face) {
   constexpr double kUsualDarkest = 0.4;  // Of the highlight, at most.
   const double excess = face.Percentile(0.02) - kUsualDarkest * face.Percentile(0.95);
   return std::max(excess, 0.0) / (1 - kUsualDarkest);
 }
 
-// Dividing by the brightness of the cheek below tells a dark lens from light that comes from one
-// side. An eye beside a cheek in glare may be lost in it too, and is not counted.
+// Each eye's edge strength is divided by the brightness of the cheek below it, so that a dark lens
+// scores low and an eye on the shaded side does not. An eye in glare is skipped.
 float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse, const Levels& face) {
   const double veil = Veil(face);
   const double glare = std::min(kBurntOut, 0.93 * face.Percentile(0.95));
@@ -218,8 +223,8 @@ float EyeDetail(const cv::Mat& fine, const cv::Mat& coarse, const Levels& face) 
   return static_cast<float>(least);
 }
 
-// Nostrils and the mouth's corners have upright edges; a mask's pleats lie level. Dividing by the
-// local brightness keeps a shadow from counting as a mask.
+// Nostrils and the mouth's corners have vertical edges, while a mask's pleats are horizontal.
+// Dividing by the local brightness keeps a shadow from counting as a mask.
 float LowerDetail(const cv::Mat& fine, const cv::Mat& coarse) {
   cv::Mat edges;
   cv::Sobel((fine - coarse) / (coarse + 10), edges, CV_32F, 1, 0);
@@ -259,7 +264,7 @@ Quality MeasureQuality(const cv::Mat& bgr, const Face& face) {
   const cv::Mat middle = UnturnedMiddle(bgr, face.box);
   const Face upright = view(face);
   const auto darkest = static_cast<float>(histogram.Percentile(0.02));
-  // A dark beard or mask is no shadow, so the upper half may speak for the whole.
+  // A dark beard or mask must not count as shadow, so use the upper half's median if it is lighter.
   const int median = std::max(histogram.Percentile(0.5),
                               Levels(grey.rowRange(0, kInnerFaceSide / 2)).Percentile(0.5));
   const float contrast = histogram.Percentile(0.95) - darkest;

@@ -8,7 +8,8 @@
 namespace lintel {
 namespace {
 
-// In face sides: the least room each way, and the least each way if the other way has kWideContext.
+// In multiples of the face's side. The picture's shorter side must be kLeastContext, or only
+// kLeastNarrowContext if its longer side is at least kWideContext.
 constexpr float kLeastContext = 1.7F;
 constexpr float kLeastNarrowContext = 1.4F;
 constexpr float kWideContext = 2.25F;
@@ -18,10 +19,10 @@ constexpr int kLightestBar = 24;
 constexpr int kBarNoise = 3;
 constexpr int kBarRinging = 16;
 constexpr int kRingingLines = 16;
-// The rest of a bar's line may hold a caption.
+// The share of a row or column that must be black. The rest may hold a caption.
 constexpr double kLeastBarShare = 0.7;
 
-// In grey levels. Skin's own texture measures up to this.
+// In grey levels. Noise below this cannot be told from skin texture, and is left in.
 constexpr double kLeastNoise = 1;
 constexpr double kNoiseReach = 1.5;   // In deviations.
 constexpr int kSamplesToAverage = 4;  // Each way.
@@ -50,7 +51,8 @@ int BarThickness(const LineAt& line, int most) {
   return thickness;
 }
 
-// Where a span of `side` starts: as near `wanted` as keeps it inside `length`, or around it.
+// Where a span of `side` starts: as near `wanted` as keeps it inside [0, length). A span that is
+// longer than `length` covers that range instead.
 int SpanStart(int wanted, int side, int length) {
   return std::clamp(wanted, std::min(0, length - side), std::max(0, length - side));
 }
@@ -89,7 +91,7 @@ cv::Rect ContextSquare(const cv::Rect2f& face, double context, cv::Size picture)
 cv::Mat SampleAround(const cv::Mat& picture, const cv::Rect2f& face, double context, int side) {
   const cv::Rect square = ContextSquare(face, context, picture.size());
   const double step = static_cast<double>(square.width) / side;
-  const double centre = (step - 1) / 2;  // Of the first step's pixels.
+  const double centre = (step - 1) / 2;  // The centre of the source pixels of the first sample.
   cv::Mat sample;
   cv::warpAffine(picture, sample,
                  cv::Matx23d(step, 0, square.x + centre, 0, step, square.y + centre), {side, side},

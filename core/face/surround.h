@@ -21,8 +21,8 @@ cv::Rect ContextSquare(const cv::Rect2f& face, double context, cv::Size picture)
 // averaging, as the liveness networks' training photos were: they read the texture that this keeps.
 cv::Mat SampleAround(const cv::Mat& picture, const cv::Rect2f& face, double context, int side);
 
-// The same, less a sensor's noise of this deviation, in grey levels. Without averaging, all of the
-// noise would stay, and it makes live faces and prints look alike.
+// SampleAround, with sensor noise removed. `noise` is its standard deviation, in grey levels.
+// Sampling without averaging keeps all the noise, which makes live faces and prints look alike.
 cv::Mat SampleWithoutNoise(const cv::Mat& picture, const cv::Rect2f& face, double context, int side,
                            double noise);
 

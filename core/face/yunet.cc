@@ -54,6 +54,7 @@ void AddProposals(std::span<const float> planes, cv::Size input, int stride, flo
   }
 }
 
+// Box voting: the score-weighted mean of the proposals that overlap `best`.
 Face Vote(const Face& best, const std::vector<Face>& proposals) {
   Face mean{.score = best.score};
   cv::Point2f top_left;

@@ -15,8 +15,8 @@ std::vector<std::vector<std::string>> YuNetHeads();
 // A face is the weighted mean of its cluster, which is steadier than the best detection alone.
 std::vector<Face> DecodeYuNet(const Network::Outputs& outputs, cv::Size input, float least_score);
 
-// Runs the network on an image of its input size. A transform can be fitted to each face's
-// landmarks.
+// Runs the network on an image of its input size. Faces with degenerate landmarks are dropped, so
+// FitSimilarity is safe on the rest.
 absl::StatusOr<std::vector<Face>> DetectFaces(const Network& yunet, const cv::Mat& bgr);
 
 }  // namespace lintel

@@ -14,7 +14,8 @@
 namespace lintel {
 namespace {
 
-// In grey levels. A network gives an answer for a blank picture too, and the same one for all.
+// In grey levels. A flatter crop is refused, because all blank pictures get the same embedding and
+// would match each other.
 constexpr double kLeastCropDeviation = 1;
 
 bool IsFlat(const cv::Mat& crop) {
@@ -32,7 +33,8 @@ cv::Rect InnerFace(const Landmarks& at, cv::Size crop) {
       {at[kLeftEye] - margin, cv::Point2f(at[kRightEye].x, at[kRightMouth].y) + margin}, crop);
 }
 
-// In the colour that is there already, so that painting over a mask of any colour is no change.
+// Paints a mask over the nose and mouth, in their own median colour, so that a face which already
+// wears a mask of any colour hardly changes.
 cv::Mat WithMaskPainted(const cv::Mat& crop, const Landmarks& at) {
   // The shapes are in eye distances from the point between the eyes.
   const Similarity place = FitSimilarity(FrontalLandmarks({}, 1), at);

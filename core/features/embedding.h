@@ -18,8 +18,8 @@ class Embedding final : public Extractor {
 
   cv::Mat Crop(const cv::Mat& bgr, const Landmarks& landmarks) const override;
   absl::StatusOr<std::optional<Template>> Extract(const cv::Mat& crop) const override;
-  // If the manifest asks, the mean with the mirror image's, which evens out pose and side light. A
-  // probe would gain as much, but has no time for it.
+  // If the manifest asks, averages the features with the mirror image's, which evens out pose and
+  // side light. Probes skip this, because it doubles the time.
   absl::StatusOr<Template> ForEnrolment(const cv::Mat& crop, Template features) const override;
   size_t Size() const override { return network_->OutputSize(0); }
   std::string Recipe() const override { return recipe_; }

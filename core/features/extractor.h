@@ -11,7 +11,7 @@
 
 namespace lintel {
 
-// Hand-made and learned features alike. Thread-safe.
+// Turns a face into a template, by hand-made features or by a neural network. Thread-safe.
 class Extractor {
  public:
   virtual ~Extractor() = default;
@@ -22,7 +22,8 @@ class Extractor {
   // `crop` is CV_8UC3, of any size. A flat image has no features.
   virtual absl::StatusOr<std::optional<Template>> Extract(const cv::Mat& crop) const = 0;
 
-  // What to store for a photo whose crop gave `features`. It is compared with probes' as they are.
+  // The template to store for an enrolment photo whose crop gave `features`. Probes are compared
+  // with it, and do not take this step.
   virtual absl::StatusOr<Template> ForEnrolment(const cv::Mat& /*crop*/, Template features) const {
     return features;
   }

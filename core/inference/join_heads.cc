@@ -12,8 +12,9 @@ namespace {
 
 using Value = ov::Output<ov::Node>;
 
-Value Before(const Value& value) { return value.get_node()->input_value(0); }
-Value Operand(const Value& value) { return value.get_node()->input_value(1); }
+// The two inputs of the layer that computes `value`: its data, and its weights or bias.
+Value DataOf(const Value& value) { return value.get_node()->input_value(0); }
+Value WeightsOf(const Value& value) { return value.get_node()->input_value(1); }
 
 Value JoinedGroup(ov::Model& graph, const std::vector<std::string>& names) {
   using namespace ov::op;  // NOLINT(google-build-using-namespace)
@@ -24,16 +25,18 @@ Value JoinedGroup(ov::Model& graph, const std::vector<std::string>& names) {
   ov::OutputVector filters;
   ov::OutputVector filter_biases;
   for (const std::string& name : names) {
+    // Walk back from the output: bias, depthwise 3 x 3 filter, bias, 1 x 1 channel mixer, input.
     Value end = graph.output(name);
-    while (!ov::is_type<v1::Add>(end.get_node())) end = Before(end);
-    const Value mixed = Before(Before(end));
-    filter_biases.push_back(Operand(end));
+    while (!ov::is_type<v1::Add>(end.get_node())) end = DataOf(end);
+    const Value mixed = DataOf(DataOf(end));
+    filter_biases.push_back(WeightsOf(end));
     filters.emplace_back(
-        std::make_shared<v1::Reshape>(Operand(Before(end)), depthwise_shape, false));
-    mixer_biases.push_back(Operand(mixed));
-    mixers.push_back(Operand(Before(mixed)));
-    OPENVINO_ASSERT(mixers.size() == 1 || input == Before(Before(mixed)), name, " stands apart");
-    input = Before(Before(mixed));
+        std::make_shared<v1::Reshape>(WeightsOf(DataOf(end)), depthwise_shape, false));
+    mixer_biases.push_back(WeightsOf(mixed));
+    mixers.push_back(WeightsOf(DataOf(mixed)));
+    OPENVINO_ASSERT(mixers.size() == 1 || input == DataOf(DataOf(mixed)), name,
+                    " does not read the same tensor as the rest of its group");
+    input = DataOf(DataOf(mixed));
   }
 
   const auto joined = [](const ov::OutputVector& parts, int axis) {

@@ -8,9 +8,10 @@
 
 namespace lintel {
 
-// A detector ends in many heads of a few channels each, and starting a layer takes longer than such
-// a layer's work. This gives the graph with one output for each group of its named outputs: their
-// channels as planes, one head after the other, before any activation. The values do not change.
+// Speeds up a detector by merging its output heads. It ends in many heads of a few channels each,
+// and starting such a layer takes longer than computing it. The graph returned has one output for
+// each group of named outputs: their channels as planes, head after head, before any activation.
+// The values do not change.
 //
 // A group's heads must read one tensor, each through a 1 x 1 and then a depthwise 3 x 3 convolution
 // with their biases. Throws if they do not.

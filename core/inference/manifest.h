@@ -31,8 +31,9 @@ struct Manifest {
   std::string name;  // The file's name without ".json".
   ModelRole role = ModelRole::kEmbedder;
   std::vector<ModelFile> files;  // An ONNX file, or OpenVINO's .xml and then its .bin.
-  // The hashes of the makers' own files, which are the same on every machine. Those in `files`
-  // are not, if set-up converted them.
+  // The hashes of the published model files, which are the same on every machine. If set-up
+  // converted the model, the hashes in `files` are the converted graph's, and may differ by
+  // machine.
   std::vector<std::string> source_hashes;
   InputConvention input;
 
@@ -41,7 +42,8 @@ struct Manifest {
   bool enrol_with_mirror = false;                    // See Embedding::ForEnrolment.
   double covered_cosine = 0;                         // See Embedding::MaskedCosine.
   std::map<std::string, double> calibration;         // Empty until it has been calibrated.
-  std::string advice;                                // For its galleries' descriptions.
+  // A sentence for the descriptions of its galleries.
+  std::string advice;
 };
 
 // FAILED_PRECONDITION with reason MODEL_MISSING, which is every error of this header.

@@ -76,12 +76,13 @@ std::shared_ptr<ov::Model> ParseGraph(const std::vector<std::string>& files) {
   return Runtime().read_model(files[0], weights);
 }
 
+// A copy of the graph at the input size of `use`, ready to compile.
 std::shared_ptr<ov::Model> ForUse(const ov::Model& parsed, const NetworkOptions& use) {
   std::shared_ptr<ov::Model> graph = parsed.clone();
   graph->reshape(ov::PartialShape{1, 3, use.input_size.height, use.input_size.width});
   if (!use.heads.empty()) graph = JoinHeads(*graph, use.heads);
-  // Compiling would fold constants too, but only after carrying them through hundreds of other
-  // passes. 8-bit weights must stay so: folded to floats, their layers would run in floats.
+  // Fold constants now: the compiler would too, but only after carrying them through hundreds of
+  // other passes. Skip 8-bit weights, because their layers would run in floats if they were folded.
   for (const auto& node : graph->get_ops()) {
     if (node->get_input_size() == 1 && node->get_input_element_type(0) == ov::element::i8) {
       ov::pass::disable_constant_folding(node);
@@ -113,7 +114,7 @@ LINTEL_VECTOR_CLONES void FillPlanes(const cv::Mat& bgr, const InputConvention& 
   }
 }
 
-// Asking a request for a tensor is slow, and at a fixed size the answer never changes.
+// One compiled copy. Its tensors are cached, because asking the request for them is slow.
 struct NetworkCopy {
   ov::InferRequest request;
   ov::Tensor input;
@@ -137,7 +138,7 @@ class OpenVinoNetwork final : public Network {
     }
   }
 
-  // Throws, unlike the rest.
+  // Throws on failure, unlike the other public methods.
   void AddCopy() const { Return(NewCopy()); }
 
   absl::StatusOr<Outputs> Run(const cv::Mat& bgr) const override {
@@ -229,15 +230,16 @@ class OpenVinoNetwork final : public Network {
   const std::string name_;
   const InputConvention convention_;
   const cv::Size size_;
-  std::vector<size_t> sizes_;
+  std::vector<size_t> sizes_;  // Of each output.
 
+  // Guards the next three. The first copy is compiled, and later ones are imported from its export.
   mutable std::mutex compiling_;
   mutable std::shared_ptr<ov::Model> graph_;  // Until it is compiled.
   mutable ov::CompiledModel first_;
   mutable ov::Tensor exported_;
   mutable std::atomic<int> copies_ = 0;
 
-  mutable std::mutex mutex_;
+  mutable std::mutex mutex_;  // Guards `idle_`.
   mutable std::vector<NetworkCopy> idle_;
 };
 

@@ -23,9 +23,9 @@ struct NetworkOptions {
 // One neural network at one input size, in 32-bit floats on the CPU.
 //
 // Run is thread-safe and computes on its caller's thread alone. OpenVINO serialises the callers of
-// one compiled model, so each caller borrows a copy of its own, and another is made whenever
-// all are in use. Memory thus follows the number of callers, and nothing else: one copy each, or at
-// most two if they come during Prepare.
+// one compiled model, so each caller borrows its own copy, and another is made whenever all are in
+// use. Memory therefore depends only on the number of concurrent callers: one copy each, or at most
+// two if they call during Prepare.
 class Network {
  public:
   using Outputs = std::vector<std::vector<float>>;
@@ -34,7 +34,7 @@ class Network {
 
   // `bgr` is CV_8UC3, of the input size. Every value returned is finite.
   virtual absl::StatusOr<Outputs> Run(const cv::Mat& bgr) const = 0;
-  // Makes copies until there are this many. Thread-safe.
+  // Makes copies ahead of need, until there are `callers` of them. Thread-safe.
   virtual absl::Status Prepare(int callers) const = 0;
 
   virtual cv::Size InputSize() const = 0;
@@ -50,7 +50,7 @@ class Networks {
   // the reason MODEL_MISSING.
   absl::StatusOr<List> Load(const Manifest& manifest, const std::vector<NetworkOptions>& uses);
 
-  // Makes the copies that would otherwise be made while one of this many callers waits.
+  // Calls Network::Prepare on every network loaded so far, so that no caller waits for a copy.
   absl::Status Prepare(int callers) const;
 
  private:

@@ -23,7 +23,7 @@ Refusal QualityFault(const Quality& quality, Purpose purpose) {
   return FirstFault(quality, purpose == Purpose::kProbe ? kProbeLimits : kLiveProbeLimits);
 }
 
-// Puts the finder's faces to a doorway.
+// A FaceFinder::Filter that rejects faces which are not at the doorway, or are known posters.
 class DoorwayFilter {
  public:
   DoorwayFilter(const Image& image, Purpose purpose, const Extractor& extractor, Doorway& doorway)
@@ -36,7 +36,7 @@ class DoorwayFilter {
     somebody_too_far_ |= confirmed && place == Doorway::Place::kTooFar;
     if (place != Doorway::Place::kAtDoor) return false;
     if (!doorway_.MayBePicture(box)) return true;
-    // The finder meets a face again in each of its scans.
+    // The finder may report one face in several scans, so remember the posters already recognised.
     const auto holds = [&](const cv::Rect2f& known) { return known.contains(CentreOf(face.box)); };
     if (std::ranges::any_of(pictures_, holds)) return false;
     if (!confirmed) return true;
@@ -59,7 +59,7 @@ class DoorwayFilter {
   const Purpose purpose_;
   const Extractor& extractor_;
   Doorway& doorway_;
-  std::vector<cv::Rect2f> pictures_;  // The middle of each.
+  std::vector<cv::Rect2f> pictures_;  // The middle third of each poster's face box.
   bool somebody_too_far_ = false;
 };
 
@@ -89,7 +89,8 @@ absl::StatusOr<Choice> ChooseFaceToRead(const Image& image, Purpose purpose,
 
   Choice choice{ChooseFace(faces, image.bgr.size()), Refusal::kMultipleFaces};
   if (!choice.face && filter && purpose == Purpose::kLiveProbe) {
-    // One of the rivals may be a poster. Once that has been refused, it is passed over.
+    // No face stands out, but one may be a poster. Read that one, so that it is refused as a print
+    // and the doorway ignores it in later frames.
     ASSIGN_OR_RETURN(choice.face, FirstPrint(image.bgr, faces, **models.liveness));
   }
   return choice;

@@ -7,13 +7,13 @@
 #include "core/reader/doorway.h"
 #include "core/reader/pipeline.h"
 
-// Which of an image's faces is read.
+// Chooses which face of an image to read, and applies the quality gate to it.
 namespace lintel {
 
 struct Choice {
   std::optional<Face> face;
   Refusal refusal = Refusal::kNoFace;  // Without a face: kNoFace or kMultipleFaces.
-  bool somebody_too_far = false;
+  bool somebody_too_far = false;       // There is no face at the doorway, but one beyond its range.
 };
 
 // `doorway` may be null, and then every face counts.

@@ -4,8 +4,9 @@
 
 namespace lintel {
 
-// Tells a Reader which faces in a camera's frame are people at the door. It reads as if the others
-// were not there, so they neither match nor stand in anybody's way.
+// Tells a Reader which faces in a camera's frame are people at the door. The Reader ignores the
+// other faces, so they neither match nor block anybody. A Reader calls it only during ReadAt, on
+// the caller's thread.
 class Doorway {
  public:
   enum class Place { kAtDoor, kTooFar, kOutsideZone };
@@ -14,9 +15,11 @@ class Doorway {
 
   virtual Place PlaceOf(const Box& face, const Box& frame) const = 0;
 
-  // Whether a picture hangs about here. Only then is IsPicture asked, as that costs an embedding.
+  // Whether a poster or other still picture is known to be near this box. IsPicture is called only
+  // if so, because it needs an embedding.
   virtual bool MayBePicture(const Box& face) const = 0;
-  // `face` has its box, quality and features. Its liveness has not been checked.
+  // Whether the face is that still picture. `face` has its box, quality and features, but its
+  // liveness has not been checked.
   virtual bool IsPicture(const Reading& face) = 0;
 };
 

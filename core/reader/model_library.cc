@@ -23,7 +23,7 @@ struct LoadedEmbedder {
 
 namespace {
 
-// The code knows these by name, and takes any number of embedders.
+// The detector and the liveness models have fixed names. Embedders are found by listing the folder.
 constexpr const char* kDetectorName = "yunet";
 constexpr std::array kLivenessNames = {"minifasnet-v2", "minifasnet-v1se"};
 
@@ -57,7 +57,8 @@ absl::StatusOr<LoadedEmbedder> LoadEmbedder(const std::filesystem::path& folder,
   return LoadedEmbedder{std::move(embedding), manifest};
 }
 
-// With the default and any manifest that cannot be read, so that their faults are reported.
+// The embedders in the folder. Also lists the default one and any unreadable manifest, so that
+// loading them reports the fault.
 std::set<std::string> EmbedderNames(const std::filesystem::path& folder) {
   std::set<std::string> names = {kDefaultEmbedder};
   std::error_code unreadable;
@@ -88,21 +89,21 @@ struct ModelLibrary::Models {
 
 ModelLibrary::ModelLibrary(const std::filesystem::path& folder)
     : models_(std::make_unique<Models>()) {
-  // The callers are the parallelism. OpenCV's own threads would only compete with them.
+  // Each worker reads its own image. OpenCV's threads would only compete with the workers.
   cv::setNumThreads(0);
 
-  const auto noted = [&](auto loaded) {
+  const auto note_problem = [&](auto loaded) {
     if (!loaded.ok()) models_->problems.emplace_back(loaded.status().message());
     return loaded;
   };
-  // Side by side, because compiling is most of a small site's start.
+  // Load in parallel, because compiling takes most of a small site's start-up time.
   auto finder = std::async(LoadFinder, folder, std::ref(models_->networks));
   auto liveness = std::async(LoadLiveness, folder, std::ref(models_->networks));
   for (const std::string& name : EmbedderNames(folder)) {
-    models_->embedders.emplace(name, noted(LoadEmbedder(folder, name, models_->networks)));
+    models_->embedders.emplace(name, note_problem(LoadEmbedder(folder, name, models_->networks)));
   }
-  models_->finder = noted(finder.get());
-  models_->liveness = noted(liveness.get());
+  models_->finder = note_problem(finder.get());
+  models_->liveness = note_problem(liveness.get());
 }
 
 ModelLibrary::~ModelLibrary() = default;

@@ -16,7 +16,8 @@ struct ReaderOptions {
   Features features = Features::kEmbedding;
   Input input = Input::kPhoto;
   std::string embedder = kDefaultEmbedder;  // For Features::kEmbedding only.
-  // Refuses no face as covered, and fills in Reading::as_enrolled.
+  // For `lintel-eval calibrate`. The reader measures Reading::masked_cosine but refuses no face for
+  // it, and fills in Reading::as_enrolled.
   bool calibrating = false;
 };
 

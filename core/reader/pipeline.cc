@@ -23,13 +23,14 @@ class StageTimer {
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// The check costs an embedding. Masked strangers resemble a masked enrolment, so every enrolment
-// pays; a masked probe endangers nobody, and is checked only to tell its owner what to do.
-bool WorthCheckingCover(const Quality& quality, Purpose purpose) {
+// The mask check costs an embedding. Every enrolment has it, because masked strangers would match a
+// masked enrolment. A masked probe is no danger, so a probe has it only if a mask is likely, to
+// tell its owner what to do.
+bool NeedsMaskCheck(const Quality& quality, Purpose purpose) {
   return purpose == Purpose::kEnroll || (purpose != Purpose::kGeneric && MayBeCovered(quality));
 }
 
-// What both kinds of input share: decoding first, and features only when nothing was refused.
+// What both readers share: it decodes the image, and clears the features of a refused reading.
 class DecodingReader : public Reader {
  public:
   absl::StatusOr<Reading> ReadAt(Doorway* doorway, const ImageSource& source,
@@ -96,7 +97,7 @@ class PhotoReader final : public DecodingReader {
   PhotoReader(std::shared_ptr<const Extractor> extractor, PhotoModels models)
       : DecodingReader(std::move(extractor)), models_(std::move(models)) {}
 
-  // The number goes up with any change that moves the landmarks.
+  // Raise the version in "yunet-1" with any change that moves the landmarks.
   std::string Recipe() const override { return extractor().Recipe() + "/yunet-1"; }
 
  private:
@@ -120,19 +121,14 @@ class PhotoReader final : public DecodingReader {
 
     // Quality comes first, because "come closer" helps a member where "not live" does not.
     if (refusal == Refusal::kNone && purpose == Purpose::kLiveProbe) {
-      const StageTimer timer(reading.times.liveness);
-      ASSIGN_OR_RETURN(const Liveness liveness,
-                       (*models_.liveness)->Check(image.bgr, *face, quality));
-      refusal = liveness.refusal;
-      reading.liveness_checked = liveness.checked;
-      reading.live = refusal == Refusal::kNone;
-      reading.surely_live = liveness.sure;
+      ASSIGN_OR_RETURN(refusal, CheckLiveness(image.bgr, *face, quality, reading));
     }
-    // A plain mask is as smooth as a drawing, and the more helpful reason.
+    // A plain mask is as smooth as a drawing. If it is a mask, kCovered is the more helpful reason.
     if (refusal == Refusal::kNotAPhoto && MayBeCovered(quality)) {
       ASSIGN_OR_RETURN(const bool covered, IsCovered(image.bgr, *face, reading));
       if (covered) return Refusal::kCovered;
     }
+    // A face that failed liveness is embedded all the same, for Reading::suspect.
     if (refusal != Refusal::kNone && !reading.liveness_checked) return refusal;
 
     const StageTimer timer(reading.times.embed);
@@ -143,10 +139,27 @@ class PhotoReader final : public DecodingReader {
       return refusal;
     }
     if (flat != Refusal::kNone) return flat;
-    if (WorthCheckingCover(quality, purpose)) {
+    if (NeedsMaskCheck(quality, purpose)) {
       ASSIGN_OR_RETURN(const bool covered, IsCovered(image.bgr, *face, reading));
       if (covered) return Refusal::kCovered;
     }
+    RETURN_IF_ERROR(AddEnrolmentFeatures(crop, purpose, reading));
+    return Refusal::kNone;
+  }
+
+  absl::StatusOr<Refusal> CheckLiveness(const cv::Mat& bgr, const Face& face,
+                                        const Quality& quality, Reading& reading) const {
+    const StageTimer timer(reading.times.liveness);
+    ASSIGN_OR_RETURN(const Liveness liveness, (*models_.liveness)->Check(bgr, face, quality));
+    reading.liveness_checked = liveness.checked;
+    reading.live = liveness.refusal == Refusal::kNone;
+    reading.surely_live = liveness.sure;
+    return liveness.refusal;
+  }
+
+  // An enrolment's features become the template to store. Calibration wants that template beside
+  // a probe's features, so that one reading serves as both.
+  absl::Status AddEnrolmentFeatures(const cv::Mat& crop, Purpose purpose, Reading& reading) const {
     if (models_.calibrating) {
       if (purpose == Purpose::kProbe && reading.flaw == Refusal::kNone) {
         ASSIGN_OR_RETURN(reading.as_enrolled, extractor().ForEnrolment(crop, reading.features));
@@ -154,21 +167,22 @@ class PhotoReader final : public DecodingReader {
     } else if (purpose == Purpose::kEnroll) {
       ASSIGN_OR_RETURN(reading.features, extractor().ForEnrolment(crop, reading.features));
     }
-    return Refusal::kNone;
+    return absl::OkStatus();
   }
 
+  // Also sets the reading's `masked_cosine`.
   absl::StatusOr<bool> IsCovered(const cv::Mat& bgr, const Face& face, Reading& reading) const {
-    const Embedding* judge = models_.cover_judge.get();
-    if (judge == nullptr) return false;
-    const cv::Mat crop = judge->Crop(bgr, face.landmarks);
+    const Embedding* embedder = models_.mask_embedder.get();
+    if (embedder == nullptr) return false;
+    const cv::Mat crop = embedder->Crop(bgr, face.landmarks);
     std::optional<Template> embedding = reading.features;
-    if (judge != &extractor() || reading.features.empty()) {
-      ASSIGN_OR_RETURN(embedding, judge->Extract(crop));
+    if (embedder != &extractor() || reading.features.empty()) {
+      ASSIGN_OR_RETURN(embedding, embedder->Extract(crop));
     }
     if (!embedding) return false;
-    ASSIGN_OR_RETURN(const double cosine, judge->MaskedCosine(crop, *embedding));
+    ASSIGN_OR_RETURN(const double cosine, embedder->MaskedCosine(crop, *embedding));
     reading.masked_cosine = cosine;
-    return !models_.calibrating && cosine > judge->covered_cosine();
+    return !models_.calibrating && cosine > embedder->covered_cosine();
   }
 
   const PhotoModels models_;

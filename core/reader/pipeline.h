@@ -15,10 +15,10 @@ std::shared_ptr<const Reader> MakeAlignedReader(std::shared_ptr<const Extractor>
 
 struct PhotoModels {
   std::shared_ptr<const FaceFinder> finder;
-  // An error here is the answer to every kLiveProbe.
+  // If the models could not be loaded, every kLiveProbe fails with this error.
   absl::StatusOr<std::shared_ptr<const LivenessJudge>> liveness;
-  // Tells whether a face is covered. It may be the extractor itself, or null for no such check.
-  std::shared_ptr<const Embedding> cover_judge;
+  // The embedder that checks for a mask. It may be the extractor itself, or null for no such check.
+  std::shared_ptr<const Embedding> mask_embedder;
   bool calibrating = false;  // As in ReaderOptions.
 };
 

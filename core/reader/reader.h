@@ -14,7 +14,7 @@ namespace lintel {
 // they are there to teach.
 enum class Purpose { kEnroll, kGeneric, kProbe, kLiveProbe };
 
-// Pixels of the upright image at the size it was sent, always inside it.
+// A face's box, in pixels of the upright image at the size it was sent. Always inside the image.
 struct Box {
   int x = 0;
   int y = 0;
@@ -36,18 +36,19 @@ struct Reading {
   Refusal flaw = Refusal::kNone;        // Why the quality gate would refuse it for enrolment.
   double degradation = 0;               // See Degradation, in gates.h.
   std::optional<double> masked_cosine;  // Embedding::MaskedCosine, if a mask was looked for.
-  bool liveness_checked = false;        // The liveness model ran, whatever it said.
-  bool live = false;                    // It ran, and the face passed.
-  bool surely_live = false;             // It passed by a wide margin.
-  // The features of a face that it failed: to know that face again, and never to match it.
+  bool liveness_checked = false;        // Liveness was judged, pass or fail.
+  bool live = false;                    // The face passed it.
+  bool surely_live = false;             // The face passed by a wide margin.
+  // The features of a face that failed liveness. They serve to notice that face again, and must
+  // never be matched against a gallery.
   Template suspect;
   StageTimes times;
 };
 
 class Doorway;
 
-// Turns an image into a template, or says why it cannot. Safe on any number of threads; each call
-// uses only its caller's.
+// Turns an image into a template, or says why it cannot. Thread-safe. Each call computes on its
+// caller's thread alone.
 class Reader {
  public:
   virtual ~Reader() = default;

@@ -54,8 +54,8 @@ size_t ClassicFeatureSize(Features kind) {
   return kind == Features::kGabor ? kGaborSize : kPixelSide * kPixelSide;
 }
 
-// Some bin is always empty, which gives the shift, and the counts add up to the pixels, which gives
-// the scale.
+// Undoes the standardising and the square root. Some bin is always empty, which gives the shift,
+// and the counts add up to the number of pixels, which gives the scale.
 Template PlainLbpCounts(Template lbp) {
   const float empty = std::ranges::min(lbp);
   for (float& value : lbp) value = (value - empty) * (value - empty);

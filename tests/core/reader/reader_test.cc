@@ -90,9 +90,9 @@ TEST_F(ReaderTest, EnrolsWithTheMirrorImageOnlyIfTheManifestAsks) {
   EXPECT_EQ(ReadAs(Purpose::kProbe, frames[0], {.calibrating = true}).as_enrolled,
             enrolled.features);
 
-  const ReaderOptions released{.embedder = "intel-0095"};
-  EXPECT_EQ(ReadAs(Purpose::kEnroll, frames[0], released).features,
-            ReadAs(Purpose::kProbe, frames[0], released).features);
+  const ReaderOptions without_mirror{.embedder = "intel-0095"};
+  EXPECT_EQ(ReadAs(Purpose::kEnroll, frames[0], without_mirror).features,
+            ReadAs(Purpose::kProbe, frames[0], without_mirror).features);
 }
 
 TEST_F(ReaderTest, ReadsAFaceAtAnySize) {
@@ -110,7 +110,7 @@ TEST_F(ReaderTest, FindsAFarFaceAnywhereInAWideOrTallFrame) {
   for (const cv::Mat& frame : frames) {
     const Reading clean = ReadAs(Purpose::kProbe, frame);
     const cv::Mat far = Portrait(frame, 80);
-    // At either end, in the middle, and where each part of the search ends.
+    // At either end, in the middle, and where each part of the large scan ends.
     for (const int along : {20, 780, 910, 1030, 1780}) {
       const cv::Scalar wall = cv::Scalar::all(along % 20 == 0 ? 0 : 128);
       for (const cv::Mat& hall : {Pasted(far, {along, 300}, cv::Mat(1080, 1920, CV_8UC3, wall)),
