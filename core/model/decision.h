@@ -5,8 +5,8 @@
 
 namespace lintel {
 
-// Why the ranking's best candidate is not a match, or Refusal::kNone if they are. `claimed` is
-// the query's. Labels and dates are applied afterwards, to that candidate alone.
+// Refusal::kNone if the ranking's best candidate is a match, or else why not. `claimed` is
+// Query::claimed. The caller applies labels and dates afterwards, to that candidate alone.
 Refusal Decide(const Ranking& ranking, RecordNumber claimed);
 
 }  // namespace lintel

@@ -49,8 +49,8 @@ class ModelSnapshot {
   // False if the next Rank has to fit the model first, which takes seconds.
   virtual bool IsFitted() const { return true; }
 
-  // Whether `face` is plainly not the enrolled person whose templates are `own`, once the look that
-  // they share with the others is set aside. A model with no calibration never says so.
+  // Whether `face` is clearly not the enrolled person whose templates are `own`, after discounting
+  // what all faces in the gallery have in common. Always false for a model with no calibration.
   virtual bool IsAnotherPerson(const Template& /*face*/, std::span<const Template> /*own*/) const {
     return false;
   }

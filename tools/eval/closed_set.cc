@@ -26,7 +26,7 @@ struct Setup {
   std::vector<Split> splits;
 };
 
-// One kind of features on any split.
+// Measures ranking methods on one kind of features, for any split.
 class Bench {
  public:
   Bench(const Corpus& corpus, const FeatureTable& table, const EvalSettings& settings,
@@ -66,14 +66,14 @@ class Bench {
     std::vector<double> cmc(std::min(kDeepestRank, setup.splits[0].gallery.size()));
     ScoreSamples samples;
     for (const Split& split : setup.splits) {
-      const std::vector<size_t> places = Places(method, MakeTrial(split, generic_people), samples);
+      const std::vector<size_t> ranks = Ranks(method, MakeTrial(split, generic_people), samples);
       const auto within = [&](size_t rank) {
-        return 100.0 * std::ranges::count_if(places, [&](size_t p) { return p <= rank; }) /
+        return 100.0 * std::ranges::count_if(ranks, [&](size_t p) { return p <= rank; }) /
                split.probes.size();
       };
       rank_one.push_back(within(1));
       for (size_t i = 0; i < cmc.size(); ++i) cmc[i] += within(i + 1) / setup.splits.size();
-      samples.right.resize(samples.right.size() + split.probes.size() - places.size(),
+      samples.right.resize(samples.right.size() + split.probes.size() - ranks.size(),
                            kNeverAccepted);
       progress.Step();
     }
@@ -89,12 +89,12 @@ class Bench {
     return photos;
   }
 
-  // Where each probe's own person stands, from 1, if they were scored at all. A tie goes against
-  // them.
-  std::vector<size_t> Places(const RankingMethod& method, const Trial& trial,
-                             ScoreSamples& samples) const {
-    std::vector<size_t> places;
-    if (trial.gallery.empty() || trial.probes.empty()) return places;
+  // The rank, from 1, of each probe's own person, for the probes whose person was scored. A tie
+  // counts against them. Adds the scores to `samples`.
+  std::vector<size_t> Ranks(const RankingMethod& method, const Trial& trial,
+                            ScoreSamples& samples) const {
+    std::vector<size_t> ranks;
+    if (trial.gallery.empty() || trial.probes.empty()) return ranks;
     std::map<std::string, size_t> class_of;
     for (size_t k = 0; k < trial.people.size(); ++k) {
       class_of[corpus_.photos[trial.people[k][0]].person] = k;
@@ -108,10 +108,10 @@ class Bench {
       samples.wrong.push_back(scores.row(i).maxCoeff());
       if (right > kNeverAccepted) {
         samples.right.push_back(right);
-        places.push_back(1 + (scores.row(i).array() >= right).count());
+        ranks.push_back(1 + (scores.row(i).array() >= right).count());
       }
     }
-    return places;
+    return ranks;
   }
 
   const Corpus& corpus_;
@@ -187,6 +187,30 @@ Section GalleriesSection(const Corpus& corpus, const std::vector<Setup>& setups)
   return section;
 }
 
+Section RankSection(bool listed, int splits) {
+  Section ranks{
+      "rank",
+      listed ? "Rank-1 per cent" : fmt::format("Rank-1 per cent, mean of {} splits", splits),
+      "Every probe is of somebody enrolled. A probe with no usable face counts as a miss.",
+      {listed ? Column{"probe_list", "list"} : Column{"photos", "photos a person"},
+       {"probes", "probes"},
+       {"features", "features"},
+       {"method", "method"},
+       {"rank_1", "rank-1", 2}}};
+  if (!listed) ranks.columns.push_back({"deviation", "deviation", 2});
+  return ranks;
+}
+
+Section GenericSection() {
+  return {"generic",
+          "Error of LRA-GL by the number of generic people",
+          "On the first row's splits, with the generic people taken in order of name.",
+          {{"features", "features"},
+           {"generic_people", "generic people"},
+           {"error", "error %", 2},
+           {"deviation", "deviation", 2}}};
+}
+
 void AddGenericCurve(const Bench& bench, const std::string& features, const Setup& setup,
                      Section& section) {
   std::vector<size_t> counts = {0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500};
@@ -214,24 +238,8 @@ absl::Status RunClosedSet(const std::string& name, PhotoList list, ClosedSetPlan
   ASSIGN_OR_RETURN(const std::vector<Setup> setups, MakeSetups(corpus, plan, settings));
 
   const bool listed = !plan.probe_lists.empty();
-  Section ranks{
-      "rank",
-      listed ? "Rank-1 per cent"
-             : fmt::format("Rank-1 per cent, mean of {} splits", settings.splits),
-      "Every probe is of somebody enrolled. A probe with no usable face counts as a miss.",
-      {listed ? Column{"probe_list", "list"} : Column{"photos", "photos a person"},
-       {"probes", "probes"},
-       {"features", "features"},
-       {"method", "method"},
-       {"rank_1", "rank-1", 2}}};
-  if (!listed) ranks.columns.push_back({"deviation", "deviation", 2});
-  Section generic{"generic",
-                  "Error of LRA-GL by the number of generic people",
-                  "On the first row's splits, with the generic people taken in order of name.",
-                  {{"features", "features"},
-                   {"generic_people", "generic people"},
-                   {"error", "error %", 2},
-                   {"deviation", "deviation", 2}}};
+  Section ranks = RankSection(listed, settings.splits);
+  Section generic = GenericSection();
   Section increments = IncrementsSection();
   std::vector<Section> pictures;
 

@@ -164,4 +164,15 @@ absl::Status CheckRoom(const Model& model, size_t templates) {
                            "Use fewer people, photos or generic photos.");
 }
 
+absl::Status AddGenericPeople(const Corpus& corpus, const FeatureTable& table,
+                              RecordNumber first_number, Model& model) {
+  RecordNumber number = first_number;
+  for (const std::vector<int>& own : corpus.People(Role::kGeneric)) {
+    const std::vector<Template> images = table.Gather(own);
+    RETURN_IF_ERROR(CheckRoom(model, images.size()));
+    if (images.size() > 1) model.AddGeneric(number++, images);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace lintel::eval

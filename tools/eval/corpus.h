@@ -51,14 +51,14 @@ struct Corpus {
   std::vector<std::vector<int>> People(Role role) const;
 
   std::vector<Photo> photos;
-  std::vector<Reading> readings;  // By the first table's reader, less the features.
+  std::vector<Reading> readings;  // From the first table's reader, with the features moved out.
   std::vector<FeatureTable> tables;
   std::map<std::string, std::string> skipped;  // Files that are no usable image, and why.
   std::map<std::string, std::string> refused;  // Images that gave no features, and why.
 };
 
-// Reads every photo once for each of the settings' features. Generic photos have their own purpose,
-// and so has the gallery if `purpose` is a probe's.
+// Reads every photo once for each of the settings' features, for `purpose`. Generic photos are
+// always read as kGeneric, and gallery photos as kEnroll unless `purpose` is kGeneric.
 absl::StatusOr<Corpus> ReadCorpus(PhotoList list, const EvalSettings& settings, Purpose purpose);
 
 std::string InPlainWords(Refusal refusal);
@@ -67,5 +67,9 @@ absl::StatusOr<Reading> ReadPhoto(const Reader& reader, const Photo& photo, Purp
 
 // Refuses more templates than the model has room for.
 absl::Status CheckRoom(const Model& model, size_t templates);
+
+// Teaches the model the corpus's generic people, and numbers them from `first_number` on.
+absl::Status AddGenericPeople(const Corpus& corpus, const FeatureTable& table,
+                              RecordNumber first_number, Model& model);
 
 }  // namespace lintel::eval

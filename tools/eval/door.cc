@@ -40,7 +40,7 @@ struct DoorCounts {
   size_t misnamed = 0;
   size_t strangers_admitted = 0;
   size_t not_enrolled = 0;
-  ScoreSamples over_threshold;  // One for each member's try, and one for each stranger's.
+  ScoreSamples over_threshold;  // Score less threshold, for each member's try and each stranger's.
   std::map<std::string, PersonOutcome> people;
 };
 
@@ -50,10 +50,10 @@ class Door {
        const EvalSettings& settings)
       : corpus_(corpus), table_(table), plan_(plan), settings_(settings) {}
 
-  // One gallery, and its share of the tries.
+  // Draws one gallery of `size` people, and tries members and strangers against it.
   absl::Status Try(const std::vector<std::vector<int>>& everyone, size_t size, Shuffler& shuffler,
                    DoorCounts& counts) {
-    // Those with photos to spare are enrolled first.
+    // People with photos left over to try are enrolled first.
     std::vector<std::vector<int>> people;
     const std::vector<std::vector<int>> shuffled = shuffler.Sample(everyone);
     for (const bool spare : {true, false}) {
@@ -77,11 +77,8 @@ class Door {
       counts.not_enrolled += enrolled.empty();
       for (const int photo : spare) members.push_back({photo, number});
     }
-    for (const std::vector<int>& own : corpus_.People(Role::kGeneric)) {
-      const std::vector<Template> images = table_.Gather(own);
-      RETURN_IF_ERROR(CheckRoom(*model, images.size()));
-      if (images.size() > 1) model->AddGeneric(++number, images);
-    }
+    RETURN_IF_ERROR(AddGenericPeople(corpus_, table_, number + 1, *model));
+
     const auto snapshot = model->Snapshot();
     const size_t galleries = GalleriesPerSplit(size);
     for (const Visit& visit : shuffler.Sample(members, kMemberTries / galleries)) {
@@ -93,8 +90,8 @@ class Door {
     return absl::OkStatus();
   }
 
-  // Counts each photo once. The galleries draw some again and again, so that one poor photo would
-  // decide a small group's figure.
+  // Counts the photos that enrolment refuses, each once. Counting them in Try would let one poor
+  // photo, drawn again and again, decide a small group's figure.
   absl::Status CountRefusedPhotos(const std::vector<std::vector<int>>& everyone,
                                   DoorCounts& counts) const {
     std::vector<int> photos;
@@ -204,6 +201,23 @@ Json Headroom(std::vector<double> over_threshold, double rate) {
                                                                               : Json();
 }
 
+Section DoorSection(const DoorPlan& plan) {
+  return {"door",
+          fmt::format("The door, per cent, with {} photo{} a person at a stranger rate of {:g}%",
+                      plan.photos, plan.photos == 1 ? "" : "s", 100 * plan.rate),
+          "By the server's own quality gates, model and threshold. Tries reuse the same "
+          "photos, so a small set says less about rare events than their number suggests.",
+          {{"features", "features"},
+           {"people", "people"},
+           {"members_admitted", "members admitted", 1},
+           {"misnamed", "misnamed", 2},
+           {"strangers_admitted", "strangers admitted", 2},
+           {"headroom", "headroom", 3},
+           {"not_enrolled", "not enrolled", 1},
+           {"member_tries", "member tries"},
+           {"stranger_tries", "stranger tries"}}};
+}
+
 Json DoorRow(const std::string& features, int size, size_t enrolments, double rate,
              DoorCounts counts) {
   const size_t members = counts.over_threshold.right.size();
@@ -246,21 +260,7 @@ absl::Status RunDoor(const std::string& name, PhotoList list, const DoorPlan& pl
                                        "enrolling {}. Add photos, or lower --photos.",
                                        plan.photos));
   }
-  Section section{
-      "door",
-      fmt::format("The door, per cent, with {} photo{} a person at a stranger rate of {:g}%",
-                  plan.photos, plan.photos == 1 ? "" : "s", 100 * plan.rate),
-      "By the server's own quality gates, model and threshold. Tries reuse the same "
-      "photos, so a small set says less about rare events than their number suggests.",
-      {{"features", "features"},
-       {"people", "people"},
-       {"members_admitted", "members admitted", 1},
-       {"misnamed", "misnamed", 2},
-       {"strangers_admitted", "strangers admitted", 2},
-       {"headroom", "headroom", 3},
-       {"not_enrolled", "not enrolled", 1},
-       {"member_tries", "member tries"},
-       {"stranger_tries", "stranger tries"}}};
+  Section section = DoorSection(plan);
   DoorCounts judged;  // The verdict is on the first features, at the last size.
   for (const FeatureTable& table : corpus.tables) {
     ASSIGN_OR_RETURN(const std::vector<int> sizes,

@@ -57,7 +57,7 @@ CLI::Option* AddList(CLI::App& command, const char* name, std::vector<T>& values
 }
 
 CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, Arguments& args) {
-  // Found out now, and not at the end of a long run.
+  // Check the output folder now, and not at the end of a long run.
   const auto in_a_folder = [](const std::string& file) {
     return CLI::ExistingDirectory((std::filesystem::path(file).parent_path() / ".").string());
   };

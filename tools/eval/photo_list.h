@@ -10,7 +10,7 @@
 
 namespace lintel::eval {
 
-// Their Gram matrix takes 3.2 GB.
+// The Gram matrix of this many photos takes 3.2 GB.
 inline constexpr size_t kMaxEvalPhotos = 20'000;
 
 // kDrawn photos are dealt to the gallery and the probes at random. Lists fix the other roles.
@@ -46,7 +46,7 @@ struct ListFormat {
 absl::Status AddListFile(const std::filesystem::path& file, Role role, const ListFormat& format,
                          PhotoList& list);
 
-// Makes generic the first `count` people who are to be drawn.
+// Changes the role of the first `count` people from kDrawn to kGeneric.
 absl::Status MakeFirstPeopleGeneric(size_t count, PhotoList& list);
 
 // Refuses a probe that is in the gallery itself, or whose person is not.

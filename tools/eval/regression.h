@@ -20,7 +20,7 @@ Scores LraScores(const Trial& trial);
 // The same with the ridge of eq. 16.
 Scores LraStarScores(const Trial& trial);
 
-// The rows of LRA's W.
+// The first `people` rows of LRA's W.
 Eigen::MatrixXd LraBasis(const Trial& trial, Eigen::Index people);
 
 // Minus the squared residual of eq. 17. LRC-1 regresses the probe on one person's photos (eq. 18);

@@ -15,7 +15,7 @@
 namespace lintel::eval {
 namespace {
 
-// A member who gets in less often than this is named.
+// The report names each member who is admitted on less than this share of their tries.
 constexpr double kOftenRefusedBelow = 0.9;
 
 class SiteTrial {
@@ -36,12 +36,7 @@ class SiteTrial {
       if (!templates.empty()) model_->SetPerson(++last_number_, templates);
       members_[person] = {templates.empty() ? 0 : last_number_, std::move(templates)};
     }
-    for (const std::vector<int>& own : corpus_.People(Role::kGeneric)) {
-      const std::vector<Template> images = table_.Gather(own);
-      RETURN_IF_ERROR(CheckRoom(*model_, images.size()));
-      if (images.size() > 1) model_->AddGeneric(++last_number_, images);
-    }
-    return absl::OkStatus();
+    return AddGenericPeople(corpus_, table_, last_number_ + 1, *model_);
   }
 
   void TryFrames() {

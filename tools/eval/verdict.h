@@ -15,7 +15,8 @@ struct DoorTotals {
   bool liveness = false;
 };
 
-// The lines that open its report: the verdict, the evidence, the date and whether liveness was on.
+// The lines that open a trial's report: the verdict, the date, whether liveness was on, and the
+// counts.
 std::vector<std::string> DoorVerdict(const DoorTotals& totals);
 
 }  // namespace lintel::eval

@@ -13,21 +13,19 @@
 namespace lintel {
 namespace {
 
-// The stranger rate for which the thresholds are given.
-constexpr double kReferenceRate = 0.001;
-// A little likeness is the sign of one camera or population, whose lookalikes come closer. More
-// than this is plain enough for LRA to cancel.
+// Some likeness means one camera or population, in which lookalikes score higher. Likeness beyond
+// this cap adds nothing to the threshold, because LRA cancels it.
 constexpr double kLikenessCap = 0.1;
-// Up to this many people, the lone threshold allows for it.
+// Up to this many people, lone_threshold already allows for likeness.
 constexpr double kFewPeople = 4;
-// Up to this many, the few lookalikes of one site decide the threshold. Beyond it the number of
-// people does, and ten times as many are as a tenth of the rate.
+// Up to this many people, a site's few lookalikes decide the threshold. Beyond it, ten times the
+// people raise the threshold as much as a tenth of the rate does.
 constexpr double kManyPeople = 400;
 
 struct CalibrationField {
   std::string_view name;
   double Calibration::* member;
-  double limit = 1;  // Most are a rate, a cosine or a share of one.
+  double limit = 1;  // Exclusive. Most constants are rates, cosines or weights below 1.
 };
 
 constexpr auto kCalibrationFields = std::to_array<CalibrationField>({
@@ -95,7 +93,8 @@ double Calibration::Threshold(const GalleryTraits& gallery, const Query& query) 
   // A few people cannot teach LRA what they share with the site's strangers, so the threshold has
   // to allow for it. The allowance is whole for one person and halved at seven.
   const double untaught = 6.0 / (gallery.people + 5);
-  // Without their light, lookalikes come closer too, until other people show what they share.
+  // Generic learning cancels lighting, which also raises lookalikes' scores. The effect fades as
+  // more people are enrolled.
   const double generic = gallery.generic_strength / std::max<size_t>(1, gallery.people);
   // Each member is a chance for a stranger, and a better one where people look alike. A claim gives
   // one chance, however many people there are.
@@ -111,8 +110,8 @@ double Calibration::Threshold(const GalleryTraits& gallery, const Query& query) 
 }
 
 bool Calibration::Extrapolates(size_t people, double rate) const {
-  // The same photos measure a rate ten times stricter in a gallery a tenth the size. They hold too
-  // few strangers to go further than that.
+  // The calibration's photos can measure a rate ten times stricter in a gallery a tenth the size,
+  // but hold too few strangers for any stricter rate.
   const double share = std::max(people / measured_people, 0.1);
   return share > 1 || rate < kReferenceRate * share;
 }

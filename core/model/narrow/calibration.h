@@ -11,12 +11,15 @@
 
 namespace lintel {
 
-// All that the threshold knows of a gallery.
+// The stranger rate for which the thresholds are given.
+inline constexpr double kReferenceRate = 0.001;
+
+// The properties of a gallery that its threshold depends on.
 struct GalleryTraits {
   size_t people = 0;
   // The mean cosine between different people.
   double likeness = 0;
-  // How far generic learning has reshaped the ridge, from 0 to 1.
+  // The number of generic images, as a share of the number that has full weight: 0 to 1.
   double generic_strength = 0;
 };
 
@@ -27,7 +30,7 @@ struct Calibration {
   // or senseless constant is CALIBRATION_INVALID.
   static absl::StatusOr<Calibration> From(const std::map<std::string, double>& constants);
 
-  // The other way round.
+  // The inverse of From.
   std::map<std::string, double> Constants() const;
 
   // The score that a match must exceed.
@@ -50,12 +53,12 @@ struct Calibration {
   // what the site's faces share.
   double lone_threshold = 0;
   double crowd_threshold = 0;
-  // What the threshold gains for each unit of the gallery's likeness, of a lone person's generic
-  // strength, and of the probe's degradation.
+  // How much the threshold rises for each unit of the gallery's likeness, of its generic strength
+  // per person, and of the probe's degradation.
   double likeness_weight = 0;
   double generic_weight = 0;
   double degradation_weight = 0;
-  // What it rises by for a tenth of the rate, and falls by for ten times the rate.
+  // How much the threshold rises for a tenth of the rate, and falls for ten times the rate.
   double stricter_step = 0;
   double looser_step = 0;
 

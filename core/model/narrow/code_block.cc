@@ -23,7 +23,7 @@ constexpr float kCodeError = 0.505F;
 constexpr float kLeastCodedRange = 1e-15F;
 
 LINTEL_VECTOR_CLONES void Encode(std::span<const float> vector, Codes& codes) {
-  // Sizes of floats are ordered as their bits are, and the largest integer vectorises.
+  // Non-negative floats order as their bit patterns do, and an integer maximum vectorises.
   auto range = std::bit_cast<int32_t>(kLeastCodedRange);
   for (const float value : vector) range = std::max(range, std::bit_cast<int32_t>(std::abs(value)));
   const float scale = kLargestCode / std::bit_cast<float>(range);
@@ -42,7 +42,7 @@ LINTEL_VECTOR_CLONES void Encode(std::span<const float> vector, Codes& codes) {
 }
 
 // Blocks lie apart in memory, so the CPU's own prefetcher would start anew at each.
-inline void FetchGroup(const CodeBlock& block, size_t offset) {
+inline void PrefetchGroup(const CodeBlock& block, size_t offset) {
   for (size_t line = 0; line < CodeBlock::kGroupBytes; line += kCacheLine) {
     __builtin_prefetch(block.values.data() + offset + line, 0, 2);
   }
@@ -52,7 +52,7 @@ void MultiplyPlainly(const CodeBlock& block, const Codes& direction, const CodeB
                      CodeProducts& products) {
   CodeProducts sums{};
   for (size_t i = 0; i < direction.values.size(); i += Codes::kGroup) {
-    FetchGroup(next, i * CodeBlock::kRows);
+    PrefetchGroup(next, i * CodeBlock::kRows);
     const int8_t* group = &block.values[i * CodeBlock::kRows];
     for (size_t row = 0; row < CodeBlock::kRows; ++row) {
       for (size_t j = 0; j < Codes::kGroup; ++j) {
@@ -79,7 +79,7 @@ void MultiplyPlainly(const CodeBlock& block, const Codes& direction, const CodeB
   __m256i sums[kVectors] = {};  // NOLINT(modernize-avoid-c-arrays): std::array drops attributes.
   const auto* rows = reinterpret_cast<const __m256i_u*>(block.values.data());
   for (size_t i = 0; i < direction.values.size(); i += Codes::kGroup) {
-    FetchGroup(next, i * CodeBlock::kRows);
+    PrefetchGroup(next, i * CodeBlock::kRows);
     const __m256i k = _mm256_set1_epi32(GroupAt(direction, i));
     for (__m256i& sum : sums) {
       const __m256i signed_rows = _mm256_sign_epi8(_mm256_loadu_si256(rows++), k);
@@ -100,7 +100,7 @@ void MultiplyPlainly(const CodeBlock& block, const Codes& direction, const CodeB
   __m512i high = low;
   const auto* rows = reinterpret_cast<const __m512i_u*>(block.values.data());
   for (size_t i = 0; i < direction.values.size(); i += Codes::kGroup) {
-    FetchGroup(next, i * CodeBlock::kRows);
+    PrefetchGroup(next, i * CodeBlock::kRows);
     const __m512i k = _mm512_set1_epi32(GroupAt(direction, i));
     low = _mm512_dpbusd_epi32(low, _mm512_xor_si512(_mm512_loadu_si512(rows++), offset), k);
     high = _mm512_dpbusd_epi32(high, _mm512_xor_si512(_mm512_loadu_si512(rows++), offset), k);
@@ -119,7 +119,7 @@ void MultiplyWithNeon(const CodeBlock& block, const Codes& direction, const Code
   std::array<int32x4_t, kVectors> sums{};
   const int8_t* rows = block.values.data();
   for (size_t i = 0; i < direction.values.size(); i += Codes::kGroup) {
-    FetchGroup(next, i * CodeBlock::kRows);
+    PrefetchGroup(next, i * CodeBlock::kRows);
     const int8x16_t k = vreinterpretq_s8_s32(vdupq_n_s32(GroupAt(direction, i)));
     for (int32x4_t& sum : sums) {
       const int8x16_t c = vld1q_s8(rows);

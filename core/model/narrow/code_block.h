@@ -21,7 +21,7 @@ struct Codes {
   std::vector<int8_t> values;  // c, padded with zeros to whole groups.
   int32_t sum = 0;             // Of c.
   float step = 0;
-  float slack = 0;
+  float slack = 0;  // |c|_1 / 2 + size / 8, and a little more for rounding.
 };
 
 // The codes of kRows rows: every row's first group, then every row's second, and so on. Each lane
@@ -44,10 +44,10 @@ struct CodeBlock {
   std::array<float, kRows> slacks{};
 };
 
-// c'k for every row of `block`, exactly. Meanwhile it fetches the values of `next` from memory.
 using CodeProducts = std::array<int32_t, CodeBlock::kRows>;
 struct CodeKernel {
   const char* name;
+  // Computes c'k for every row of `block`, exactly, and prefetches the values of `next`.
   void (*multiply)(const CodeBlock& block, const Codes& direction, const CodeBlock& next,
                    CodeProducts& products);
 };

@@ -116,7 +116,8 @@ class NarrowLra final : public Model {
 
   Calibration calibration_;
   RowTable rows_;
-  absl::btree_map<RecordNumber, size_t> row_of_;  // Half a hash table's size, and never rehashed.
+  // A B-tree takes half the memory of a hash table, and never pauses to rehash.
+  absl::btree_map<RecordNumber, size_t> row_of_;
   std::vector<double> row_sum_;
   std::unordered_map<RecordNumber, std::vector<Template>> generic_;
   size_t generic_images_ = 0;

@@ -97,7 +97,8 @@ Ranking NarrowSnapshot::Rank(const Query& query) const {
                      std::max(kShortlist, wanted));
   SortBestFirst(std::span(candidates).first(std::min(kShortlist, candidates.size())));
   if (candidates.size() > kShortlist) {
-    // Those beyond the shortlist are only for show, so asking for them cannot change a decision.
+    // Candidates beyond the shortlist are only for display. Capping their scores at the runner-up's
+    // means that asking for more cannot change a decision.
     for (Candidate& extra : std::span(candidates).subspan(kShortlist)) {
       extra.score = std::min(extra.score, candidates[1].score);
     }

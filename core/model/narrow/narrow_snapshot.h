@@ -12,7 +12,7 @@ namespace lintel {
 // precision on the shortlist alone.
 class NarrowSnapshot final : public ModelSnapshot {
  public:
-  // `inverse` is P.
+  // `inverse` is the matrix P of ridge_inverse.h.
   NarrowSnapshot(RowTable rows, std::vector<double> inverse, const GalleryTraits& traits,
                  const Calibration& calibration);
 

@@ -16,8 +16,8 @@ constexpr size_t kTileRows = 16;
 constexpr size_t kTileColumns = 4;
 using Tile = std::array<std::array<double, kTileRows>, kTileColumns>;
 
-// Copies kHeight rows from `first` on, column by column, with zeros below the matrix's last. In
-// place, columns of 256 values would all compete for the same few lines of the cache.
+// Packs kHeight rows from `first` on, column by column, with zeros below the matrix's last row.
+// Unpacked, columns a power of two apart would compete for the same few cache lines.
 template <size_t kHeight>
 void PackRows(std::span<const double> matrix, size_t rows, size_t first, double* packed) {
   for (size_t at = first; at < matrix.size(); at += rows, packed += kHeight) {
@@ -40,7 +40,8 @@ LINTEL_VECTOR_CLONES void AddTile(const double* a, const double* b, size_t depth
       for (size_t i = 0; i < kTileRows; ++i) tile[j][i] += a[i] * b[j];
     }
   }
-  const Tile sums = tile;  // Indexed by a variable, the tile itself would stay in memory.
+  // A copy, because indexing `tile` by a variable would keep it out of registers.
+  const Tile sums = tile;
   for (size_t j = 0; j < width; ++j) {
     for (size_t i = 0; i < height; ++i) c[j * stride + i] += sums[j][i];
   }
@@ -58,7 +59,8 @@ void AddOuterProducts(std::span<const double> a, std::span<const double> b, size
   for (size_t j = 0; j < columns; j += kTileColumns) {
     PackRows<kTileColumns>(b, columns, j, &packed_b[j * depth]);
   }
-  // The taller strip is the one that stays in the nearest cache.
+  // The strip of A is packed for each row of tiles, aligned to a cache line, and stays in the L1
+  // cache.
   std::vector<double> room(kTileRows * depth + kCacheLine / sizeof(double));
   void* start = room.data();
   size_t bytes = room.size() * sizeof(double);

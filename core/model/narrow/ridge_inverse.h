@@ -39,8 +39,8 @@ class RidgeInverse {
   struct Columns {
     // The lower triangle of X X' or D D', without the queue. Empty until there is a column.
     std::vector<double> scatter;
-    std::vector<double> queued;
-    std::vector<double> signs;
+    std::vector<double> queued;  // Columns added or removed since the last fold, end to end.
+    std::vector<double> signs;   // For each queued column: 1 if added, -1 if removed.
   };
 
   void Queue(ColumnKind kind, std::span<const double> column, double sign);
@@ -52,7 +52,8 @@ class RidgeInverse {
   Columns people_;
   Columns generic_;
   std::vector<double> inverse_;
-  RidgeWeights weights_;  // Those of inverse_, or zero if it is behind the scatters.
+  // The weights that `inverse_` was fitted with, or zero if it needs a refit.
+  RidgeWeights weights_;
 };
 
 }  // namespace lintel

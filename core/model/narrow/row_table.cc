@@ -9,7 +9,7 @@
 namespace lintel {
 namespace {
 
-// A remainder of a half is the largest 16-bit number.
+// Remainders lie within half a step each way, and are scaled to fill an int16_t.
 constexpr double kLargestRemainder = 32767;
 constexpr double kRemaindersPerStep = 2 * kLargestRemainder;
 
@@ -29,8 +29,8 @@ Node& Unshared(std::vector<std::shared_ptr<Node>>& nodes, size_t index, uint64_t
 
 RowTable::Chunk& RowTable::WritableChunkOf(size_t index) {
   const size_t number = index / kChunkRows;
-  Shelf& shelf = Unshared(shelves_, number / kShelfChunks, epoch_);
-  Chunk& chunk = Unshared(shelf.chunks, number % kShelfChunks, epoch_);
+  Branch& branch = Unshared(branches_, number / kBranchChunks, epoch_);
+  Chunk& chunk = Unshared(branch.chunks, number % kBranchChunks, epoch_);
   chunk.people.resize(kChunkRows);
   chunk.remainders.resize(kChunkRows * width_);
   return chunk;
@@ -67,14 +67,14 @@ void RowTable::Set(size_t index, RecordNumber person, std::span<const float> row
 void RowTable::Remove(size_t index) {
   LINTEL_CHECK(index < size_);
   const size_t last = size_ - 1;
-  // As it is stored, since encoding it again could round it differently.
+  // Copy the stored codes, since encoding the row again could round it differently.
   Chunk& to = WritableChunkOf(index);
   const Chunk& from = ChunkOf(last);
   to.people[index % kChunkRows] = Person(last);
   to.codes.Copy(index % kChunkRows, from.codes, last % kChunkRows);
   std::memmove(&to.remainders[index % kChunkRows * width_],
                &from.remainders[last % kChunkRows * width_], width_ * sizeof(int16_t));
-  Set(last, 0, Template(width_));  // An erased face does not linger in the spare row.
+  Set(last, 0, Template(width_));  // Leave no face in the unused last row.
   size_ = last;
 }
 

@@ -11,8 +11,9 @@
 
 namespace lintel {
 
-// One row a person, in a two-level tree of shared chunks. A copy made by Share() never changes: the
-// next write copies the one chunk and the one shelf that it touches.
+// One row a person, in a copy-on-write tree of two levels: branches of chunks of rows. A copy made
+// by Share() never changes, because the next write copies the one chunk and the one branch that it
+// touches.
 //
 // A value takes three bytes: its 8-bit code, which is all that a scan reads, and 16 bits of what
 // the code leaves out. That is within 1e-7 of the row's largest value, or about a float's
@@ -20,7 +21,7 @@ namespace lintel {
 class RowTable {
  public:
   static constexpr size_t kChunkRows = CodeBlock::kRows;
-  static constexpr size_t kShelfChunks = 64;
+  static constexpr size_t kBranchChunks = 64;
 
   explicit RowTable(size_t width) : width_(width) {}
 
@@ -47,21 +48,21 @@ class RowTable {
     std::vector<RecordNumber> people;
     std::vector<int16_t> remainders;  // Each value's e, as in code_block.h.
   };
-  struct Shelf {
+  struct Branch {
     uint64_t epoch = 0;
     std::vector<std::shared_ptr<Chunk>> chunks;
   };
 
   const Chunk& ChunkOf(size_t index) const {
     const size_t chunk = index / kChunkRows;
-    return *shelves_[chunk / kShelfChunks]->chunks[chunk % kShelfChunks];
+    return *branches_[chunk / kBranchChunks]->chunks[chunk % kBranchChunks];
   }
   Chunk& WritableChunkOf(size_t index);
 
   size_t width_;
   size_t size_ = 0;
   uint64_t epoch_ = 0;
-  std::vector<std::shared_ptr<Shelf>> shelves_;
+  std::vector<std::shared_ptr<Branch>> branches_;
 };
 
 }  // namespace lintel

@@ -31,7 +31,8 @@ LINTEL_VECTOR_CLONES uint32_t RowsThatMayReach(const CodeBlock& block, const Cod
   return reaching;
 }
 
-void FetchHeader(const CodeBlock& block) {
+// Prefetches the block's steps and slacks, and the pointer to its values.
+void PrefetchHeader(const CodeBlock& block) {
   for (size_t offset = 0; offset < sizeof block + kCacheLine; offset += kCacheLine) {
     __builtin_prefetch(reinterpret_cast<const char*>(&block) + std::min(offset, sizeof block));
   }
@@ -59,7 +60,7 @@ std::vector<size_t> LargestProducts(const RowTable& rows, std::span<const float>
     const auto ahead = [&](size_t blocks) -> const CodeBlock& {
       return rows.Block(std::min(first + blocks * CodeBlock::kRows, rows.size() - 1));
     };
-    FetchHeader(ahead(2));
+    PrefetchHeader(ahead(2));
     CodeProducts products;
     kernel.multiply(ahead(0), codes, ahead(1), products);
     for (uint32_t reaching = RowsThatMayReach(ahead(0), codes, products, least); reaching != 0;

@@ -5,8 +5,9 @@
 namespace lintel {
 namespace {
 
-// At most 256 rows with the faces' scatter, but for its faintest axes. Halving leaves is linear, so
-// each tree can find its principal axes from these, in a time that does not grow with the gallery.
+// At most 256 rows whose scatter matrix is that of the faces, less its weakest axes. HalveLeaves is
+// linear, so each tree can find its principal axes from these rows, in a time that does not grow
+// with the gallery.
 Eigen::MatrixXf Condensed(const Eigen::MatrixXf& centred) {
   constexpr Eigen::Index kMostRows = 256;
   if (centred.rows() <= kMostRows) return centred;

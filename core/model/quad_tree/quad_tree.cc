@@ -12,7 +12,8 @@
 namespace lintel {
 namespace {
 
-// Eq. 3, which as printed subtracts the maximum.
+// Eq. 3: scales the values to 0..255. The paper prints it with the maximum subtracted, not the
+// minimum.
 Eigen::ArrayXd Stretched(const Eigen::ArrayXd& values) {
   const double range = values.maxCoeff() - values.minCoeff();
   return (values - values.minCoeff()) * (range > 0 ? 255 / range : 0);

@@ -9,7 +9,7 @@
 
 namespace lintel {
 
-// Of people and generic subjects together.
+// Counts the templates of people and of generic subjects together.
 inline constexpr size_t kQuadTreeMaxTemplates = 2048;
 
 // INVALID_ARGUMENT, reason INVALID_OPTIONS, naming the field that is out of range.

@@ -12,12 +12,13 @@ namespace {
 
 // A share of the largest eigenvalue, or of the whole scatter, that floats cannot tell from zero.
 constexpr float kRounding = 1e-5F;
-// Of Sw's mean eigenvalue. Without it, two photos a person make Sw singular.
+// The share of Sw's mean eigenvalue that is added to each one. With two photos a person, Sw is
+// otherwise singular.
 constexpr float kShrinkage = 0.1F;
 
 int CountClasses(std::span<const int> classes) { return std::ranges::max(classes) + 1; }
 
-// rows' rows, but only the lower half, which is all that SpectrumOf reads.
+// The lower triangle of A'A, where A is `rows`. SpectrumOf reads no more.
 Eigen::MatrixXf LowerScatter(const Eigen::MatrixXf& rows) {
   Eigen::MatrixXf scatter = Eigen::MatrixXf::Zero(rows.cols(), rows.cols());
   scatter.selfadjointView<Eigen::Lower>().rankUpdate(rows.transpose());
@@ -83,16 +84,16 @@ SubspaceClassifier::SubspaceClassifier(const Eigen::MatrixXf& samples, std::span
   if (scatter.has_within) {
     const Eigen::MatrixXf fisher = FisherAxes(scatter);
     projection_ = projection_ * fisher;
-    gallery_ = Finished(scores * fisher);
+    gallery_ = Normalised(scores * fisher);
     return;
   }
   Eigen::VectorXf scales = Eigen::VectorXf::Ones(principal.values.size());
   if (recipe == SubspaceRecipe::kServed) scales = principal.values.array().sqrt().rsqrt();
   projection_ = projection_ * scales.asDiagonal();
-  gallery_ = Finished(scores * scales.asDiagonal());
+  gallery_ = Normalised(scores * scales.asDiagonal());
 }
 
-Eigen::MatrixXf SubspaceClassifier::Finished(Eigen::MatrixXf projected) const {
+Eigen::MatrixXf SubspaceClassifier::Normalised(Eigen::MatrixXf projected) const {
   if (recipe_ == SubspaceRecipe::kServed) {
     const Eigen::ArrayXf lengths = projected.rowwise().norm();
     projected.array().colwise() /= lengths.max(std::numeric_limits<float>::min());
@@ -101,7 +102,7 @@ Eigen::MatrixXf SubspaceClassifier::Finished(Eigen::MatrixXf projected) const {
 }
 
 Eigen::MatrixXf SubspaceClassifier::Distances(const Eigen::MatrixXf& probes) const {
-  const Eigen::MatrixXf projected = Finished(probes * projection_);
+  const Eigen::MatrixXf projected = Normalised(probes * projection_);
   const Eigen::MatrixXf products = projected * gallery_.transpose();
   const Eigen::ArrayXf squares = projected.rowwise().squaredNorm();
   Eigen::ArrayXXf nearest = Eigen::ArrayXXf::Constant(probes.rows(), CountClasses(classes_),
@@ -115,14 +116,14 @@ Eigen::MatrixXf SubspaceClassifier::Distances(const Eigen::MatrixXf& probes) con
 }
 
 void Vote(const Eigen::MatrixXf& distances, Eigen::MatrixXd& tally) {
-  constexpr double kSliver = 1e-4;
+  constexpr double kTieBreak = 1e-4;
   for (Eigen::Index probe = 0; probe < distances.rows(); ++probe) {
     Eigen::Index nearest = 0;
     distances.row(probe).minCoeff(&nearest);
     tally(probe, nearest) += 1;
     const double farthest = distances.row(probe).maxCoeff();
     if (farthest > 0)
-      tally.row(probe) -= distances.row(probe).cast<double>() * (kSliver / farthest);
+      tally.row(probe) -= distances.row(probe).cast<double>() * (kTieBreak / farthest);
   }
 }
 

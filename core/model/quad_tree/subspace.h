@@ -16,8 +16,8 @@ struct Spectrum {
 };
 Spectrum SpectrumOf(const Eigen::MatrixXf& symmetric);
 
-// The spectrum of rows' rows: at most `limit` axes, and none along which there is only rounding.
-// If that leaves none, it is one axis of zeros, on which all faces are alike.
+// The spectrum of A'A, where A is `rows`: at most `limit` axes, and none whose eigenvalue is mere
+// rounding error. If that leaves none, it is one axis of zeros, on which all faces are alike.
 Spectrum PrincipalAxes(const Eigen::MatrixXf& rows, Eigen::Index limit);
 
 // The scatter matrices of eq. 1 as Sb = between' between and Sw = within' within.
@@ -53,7 +53,7 @@ class SubspaceClassifier {
   Eigen::MatrixXf Distances(const Eigen::MatrixXf& probes) const;
 
  private:
-  Eigen::MatrixXf Finished(Eigen::MatrixXf projected) const;
+  Eigen::MatrixXf Normalised(Eigen::MatrixXf projected) const;
 
   SubspaceRecipe recipe_;
   std::vector<int> classes_;
@@ -61,8 +61,8 @@ class SubspaceClassifier {
   Eigen::MatrixXf gallery_;
 };
 
-// Adds one classifier's vote for each probe to `tally`, which has the shape of `distances`. It also
-// takes off a sliver for each distance: enough to order equal votes, never enough to outweigh one.
+// Adds one classifier's vote for each probe to `tally`, which has the shape of `distances`. To
+// break ties it also subtracts a tiny multiple of each distance, never enough to outweigh a vote.
 void Vote(const Eigen::MatrixXf& distances, Eigen::MatrixXd& tally);
 
 }  // namespace lintel

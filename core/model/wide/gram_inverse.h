@@ -28,8 +28,8 @@ class GramInverse {
   // The batch fit: N^3.
   explicit GramInverse(const Eigen::MatrixXd& gram);
 
-  // Each of these writes H once, however many columns change, since every other write of the server
-  // waits meanwhile: N^2 k for k columns.
+  // Append and Remove take all k changed columns at once, and write H once, in N^2 k. That matters
+  // because the server's other writes wait meanwhile.
 
   // Greville's step for new last columns Z, from the products [X Z]'Z.
   void Append(const Eigen::MatrixXd& products);

@@ -97,7 +97,7 @@ class WideLra final : public Model {
     const auto is_new = [&](const WideColumn& c) { return !old.contains(c.values.get()); };
     const size_t additions = std::ranges::count_if(wanted, is_new);
     const size_t removals = fitted_.size() + additions - wanted.size();
-    // Beyond this share, a batch fit is about as quick.
+    // Once a third of the columns change, a batch fit is about as quick as increments.
     if (additions + removals > std::max<size_t>(1, wanted.size() / 3)) {
       fitted_ = std::move(wanted);
       inverse_ = GramInverse(GramMatrix(ValuesOf(fitted_), template_size_));

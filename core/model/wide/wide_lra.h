@@ -11,10 +11,12 @@ namespace lintel {
 inline constexpr double kWideMinRate = 0.001;
 inline constexpr double kWideMaxRate = 0.1;
 
-// Fewer people are too few strangers to each other: they are ranked, but never matched.
+// The threshold is estimated from how the members score against each other, which needs this many.
+// A smaller gallery ranks people, but never matches.
 inline constexpr size_t kWideMinPeople = 10;
 
-// Of people and generic subjects together, and never more than 3/4 of the template's size.
+// Counts the templates of people and of generic subjects together. The limit is also never more
+// than 3/4 of the template's size.
 inline constexpr size_t kWideMaxTemplates = 3072;
 
 // LRA and LRA-GL where templates are longer than the gallery (LBP, Gabor, pixel). Each photo is a

@@ -58,7 +58,8 @@ class WideSnapshot final : public ModelSnapshot {
     const Eigen::VectorXd responses = SumByPerson(weights);
     std::vector<Candidate>& candidates = ranking.candidates;
     for (size_t k = 0; k < people_.size(); ++k) {
-      // A float drops the last digits, which are all that the order of past changes can touch.
+      // Rounding to a float drops the last digits, the only ones that depend on the order of past
+      // changes.
       candidates.push_back({people_[k], static_cast<float>(responses(k))});
     }
     const size_t shown = std::min(people_.size(), std::max<size_t>(2, query.candidates));
@@ -92,10 +93,11 @@ class WideSnapshot final : public ModelSnapshot {
     return sums;
   }
 
-  // Each enrolled person is a stranger to the others. With their columns J left out, and with
-  // M = Y H[:,J] and S = H[J,J]^-1, their photos have the responses A = -M S and the diagonal of S
-  // as r, and h is less by the diagonal of M S M'. All of J must go: a photo that its owner's other
-  // photos explain stirs nobody, and would pass for a very quiet stranger.
+  // Estimates strangers' strengths, by treating each enrolled person as a stranger to the others.
+  // With their columns J left out, and with M = Y H[:,J] and S = H[J,J]^-1, their photos have the
+  // responses A = -M S and the diagonal of S as r, and h is less by the diagonal of M S M'. All of
+  // J is left out at once: a photo that its owner's other photos explain has almost no response
+  // from anybody else, which would make the threshold too low.
   void MeasureStrangers() {
     const Eigen::MatrixXd& h = inverse_.matrix();
     double count = 0;

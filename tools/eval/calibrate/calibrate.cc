@@ -25,7 +25,7 @@ absl::StatusOr<Json> ReadManifestJson(const std::filesystem::path& path) {
                                      Quoted(path), kDefaultEmbedder));
 }
 
-// With each pair of numbers on one line.
+// The manifest as indented JSON, with each pair of numbers on one line.
 std::string ManifestText(const Json& manifest) {
   static const std::regex pair(R"(\[\s+([-\d.e]+),\s+([-\d.e]+)\s+\])");
   return std::regex_replace(manifest.dump(2), pair, "[$1, $2]");
@@ -36,7 +36,7 @@ double PerCent(const Range& range, Predicate predicate) {
   return 100.0 * std::ranges::count_if(range, predicate) / std::max<size_t>(range.size(), 1);
 }
 
-const char* Use(bool held_out) { return held_out ? "held out" : "fitted"; }
+const char* UseLabel(bool held_out) { return held_out ? "held out" : "fitted"; }
 
 Section RateSection(std::span<const Cell> cells, const Calibration& calibration) {
   Section section{"table",
@@ -55,7 +55,7 @@ Section RateSection(std::span<const Cell> cells, const Calibration& calibration)
     section.rows.push_back({{"set", site.set},
                             {"camera", site.camera != nullptr ? site.camera->name : as_taken},
                             {"people", cell.people},
-                            {"use", Use(site.held_out)},
+                            {"use", UseLabel(site.held_out)},
                             {"members_admitted", 100 * Admitted(cell.members, calibration)},
                             {"strangers_admitted", 100 * Admitted(cell.strangers, calibration)},
                             {"headroom", Headroom(cell, calibration)}});
@@ -80,13 +80,14 @@ Section EnrolmentSection(std::span<const Cell> cells, std::span<const MaskSample
   const auto duplicate = [&](const ScoredTry& t) { return t.score > calibration.lone_threshold; };
   const auto same = [&](const ScoredTry& t) { return t.score >= calibration.different_below; };
   const auto covered = [&](double cosine) { return cosine > covered_cosine; };
+  // Each set has one entry in `masks` and one cell that passes the test below, in the same order.
   auto mask = masks.begin();
   for (const Cell& cell : cells) {
     if (cell.people != 1 || cell.generic || cell.site->camera != nullptr) continue;
     std::vector<ScoredTry> own = cell.members;
     std::erase_if(own, [](const ScoredTry& each) { return each.score == ScoredTry().score; });
     section.rows.push_back({{"set", mask->set},
-                            {"use", Use(mask->held_out)},
+                            {"use", UseLabel(mask->held_out)},
                             {"duplicates_caught", PerCent(own, duplicate)},
                             {"others_called_duplicates", PerCent(cell.strangers, duplicate)},
                             {"own_photos_refused", 100 - PerCent(own, same)},
@@ -107,8 +108,8 @@ Section ConstantsSection(const Json& manifest) {
   return section;
 }
 
-// If what was held out is over the rate, raises the thresholds until it is not. Returns the
-// verdict.
+// If a held-out cell admits too many strangers, raises the thresholds until none does. Returns the
+// verdict for the report.
 std::string HoldEveryCell(std::span<const Cell> cells, Calibration& calibration) {
   double least_headroom = 1;
   for (const Cell& cell : cells) {

@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kMemberTriesPerCell = 8'000;
 constexpr size_t kStrangerTriesPerCell = 32'000;
 constexpr size_t kMostGenericImages = 128;
-// Of a site's people. The rest are its strangers.
+// The greatest share of a site's people to enrol. The rest are its strangers.
 constexpr double kMostEnrolled = 0.6;
 
 using Samples = std::vector<const Sample*>;
@@ -55,82 +55,83 @@ class GallerySpace {
   std::vector<Template> axes_;
 };
 
-// Who plays which part in one gallery.
-struct Cast {
+// One random gallery: its templates, and the photos that will be tried against it.
+struct GalleryDraw {
   std::vector<Template> enrolled;
   std::vector<std::vector<Template>> generic;
-  std::vector<std::pair<const Sample*, RecordNumber>>
-      members;  // With 0 if they could not be enrolled.
+  // Each with its person's number, or 0 if that person could not be enrolled.
+  std::vector<std::pair<const Sample*, RecordNumber>> members;
   Samples strangers;
 };
 
-Cast DrawCast(const Cell& cell, Shuffler& shuffler) {
+GalleryDraw DrawGallery(const Cell& cell, Shuffler& shuffler) {
   std::vector<Samples> people;
   for (const std::vector<Sample>& own : cell.site->people) {
     people.emplace_back();
     for (const Sample& sample : own) people.back().push_back(&sample);
   }
   people = shuffler.Sample(std::move(people));
-  // Those with a photo to spare come first.
+  // People with a second photo to try are enrolled first.
   std::array<std::vector<Samples>, 2> by_spare;
   for (Samples& own : people) by_spare.at(own.size() > 1 ? 1 : 0).push_back(std::move(own));
   people = std::move(by_spare[1]);
   people.insert(people.end(), by_spare[0].begin(), by_spare[0].end());
 
-  Cast cast;
+  GalleryDraw drawn;
   size_t generic_images = 0;
   for (size_t person = 0; person < people.size(); ++person) {
     Samples own = shuffler.Sample(people[person]);
     if (person < cell.people) {
-      // As an operator would, it tries three photos.
+      // Try up to three photos for enrolment, as an operator would.
       const auto tried = std::span(own).first(std::min<size_t>(3, own.size()));
       const auto badge = std::ranges::find_if(tried, &Sample::Enrolable);
       if (badge != tried.end()) {
-        cast.enrolled.push_back((*badge)->as_enrolled);
+        drawn.enrolled.push_back((*badge)->as_enrolled);
         std::swap(*badge, own[0]);
       }
-      const RecordNumber number = badge != tried.end() ? cast.enrolled.size() : 0;
-      for (size_t i = 1; i < own.size(); ++i) cast.members.emplace_back(own[i], number);
+      const RecordNumber number = badge != tried.end() ? drawn.enrolled.size() : 0;
+      for (size_t i = 1; i < own.size(); ++i) drawn.members.emplace_back(own[i], number);
     } else if (cell.generic && 2 * person < people.size() && generic_images < kMostGenericImages) {
       std::erase_if(own, [](const Sample* sample) { return sample->features.empty(); });
       own.resize(std::min(own.size(), kMostGenericImages / 3));
       if (own.size() < 2) continue;
       generic_images += own.size();
-      cast.generic.emplace_back();
-      for (const Sample* sample : own) cast.generic.back().push_back(sample->features);
+      drawn.generic.emplace_back();
+      for (const Sample* sample : own) drawn.generic.back().push_back(sample->features);
     } else {
-      cast.strangers.insert(cast.strangers.end(), own.begin(), own.end());
+      drawn.strangers.insert(drawn.strangers.end(), own.begin(), own.end());
     }
   }
-  return cast;
+  return drawn;
 }
 
 void TryGallery(Cell& cell, size_t galleries, Shuffler& shuffler) {
-  const Cast cast = DrawCast(cell, shuffler);
-  const auto members = shuffler.Sample(cast.members, kMemberTriesPerCell / galleries);
-  if (cast.enrolled.empty()) return cell.members.resize(cell.members.size() + members.size());
+  const GalleryDraw drawn = DrawGallery(cell, shuffler);
+  const auto members = shuffler.Sample(drawn.members, kMemberTriesPerCell / galleries);
+  // Nobody could be enrolled, so every member's try is a miss.
+  if (drawn.enrolled.empty()) return cell.members.resize(cell.members.size() + members.size());
 
-  std::vector<Template> all = cast.enrolled;
-  for (const auto& own : cast.generic) all.insert(all.end(), own.begin(), own.end());
+  std::vector<Template> all = drawn.enrolled;
+  for (const auto& own : drawn.generic) all.insert(all.end(), own.begin(), own.end());
   const GallerySpace space(all);
   const auto model = MakeNarrowLra(space.width(), {});
   std::vector<double> row_sum(space.width());
   RecordNumber number = 0;
-  for (const Template& badge : cast.enrolled) {
+  for (const Template& badge : drawn.enrolled) {
     const Template row = space(badge);
     model->SetPerson(++number, {&row, 1});
     std::ranges::transform(row_sum, row, row_sum.begin(), std::plus());
   }
-  for (const auto& own : cast.generic) {
+  for (const auto& own : drawn.generic) {
     std::vector<Template> images(own.size());
     std::ranges::transform(own, images.begin(), std::cref(space));
     model->AddGeneric(++number, images);
   }
   const auto snapshot = model->Snapshot();
   const GalleryTraits traits =
-      TraitsOf(cast.enrolled.size(), row_sum, all.size() - cast.enrolled.size());
+      TraitsOf(drawn.enrolled.size(), row_sum, all.size() - drawn.enrolled.size());
 
-  // `person` is who the best must be, if not just anybody.
+  // For a member, `person` is who the best candidate must be. For a stranger, anybody counts.
   const auto score = [&](const Sample* sample, std::optional<RecordNumber> person) {
     ScoredTry scored{.gallery = traits, .degradation = sample->degradation};
     if (sample->features.empty()) return scored;
@@ -141,7 +142,7 @@ void TryGallery(Cell& cell, size_t galleries, Shuffler& shuffler) {
     return scored;
   };
   for (const auto& [sample, person] : members) cell.members.push_back(score(sample, person));
-  for (const Sample* sample : shuffler.Sample(cast.strangers, kStrangerTriesPerCell / galleries)) {
+  for (const Sample* sample : shuffler.Sample(drawn.strangers, kStrangerTriesPerCell / galleries)) {
     cell.strangers.push_back(score(sample, std::nullopt));
   }
 }

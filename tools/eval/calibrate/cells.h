@@ -12,8 +12,10 @@ namespace lintel::eval {
 // One photo's try at one gallery. It holds all that a decision needs but the constants.
 struct ScoredTry {
   GalleryTraits gallery;
-  double score = -1;  // The best person's; -1 if the photo was refused, or that is somebody else.
-  double lead = 1;    // Over the runner-up.
+  // The best candidate's score, or -1 if the photo was refused or a member was taken for somebody
+  // else.
+  double score = -1;
+  double lead = 1;  // Over the runner-up.
   double degradation = 0;
 
   // The score, less the threshold.

@@ -16,14 +16,17 @@ constexpr size_t kLeastPairs = 3000;
 constexpr double kRarestMeasured = 1e-5;
 constexpr double kLoosestRate = 0.01;
 
-// Chosen and not fitted, in stricter steps. No public set has a large gallery from one camera.
+// The likeness weight and the margin, as multiples of stricter_step. They are chosen and not
+// fitted, because no public set has a large gallery from one camera.
 constexpr double kLikenessSteps = 4;
 constexpr double kMarginSteps = 0.6;
-// Of the members whom the best degradation weight admits.
+// A degradation weight may be chosen if it admits this share of the members that the best one
+// admits.
 constexpr double kNearlyAsMany = 0.995;
-// Of other people's photos, at the site where people look most alike.
+// The share of other people's photos that may pass as a person's further photo, at the site where
+// people look most alike.
 constexpr double kMistakenAsFurtherPhoto = 0.01;
-// Of bare faces, and of masked ones.
+// The shares of bare faces that may be called covered, and of masked faces that may be missed.
 constexpr double kCalledCovered = 0.003;
 constexpr double kMasksMissed = 0.05;
 
@@ -53,20 +56,21 @@ absl::StatusOr<double> MeasureStricterStep(const Site& site) {
   return (ExceededBy(cosines, rare) - ExceededBy(cosines, 100 * rare)) / 2;
 }
 
-// The room that a cell keeps for people whom it does not have, in stricter steps. One pair of
-// lookalikes decides a small set's rate, so the fewer the people, the more room.
-double StepsOfRoom(const Cell& cell) {
+// A cell's safety margin for strangers who are not in its photo set, as a multiple of
+// stricter_step. One pair of lookalikes decides a small set's rate, so fewer people need a wider
+// margin.
+double SafetySteps(const Cell& cell) {
   const double steps = 0.35 + 4.5 / cell.site->people.size();
-  // Poor cameras are simulated at their worst, which is room in itself.
+  // Poor cameras are simulated at their worst, so they need less margin.
   return cell.site->camera == nullptr ? steps : steps / 3;
 }
 
-// By how much the cell's threshold must rise to hold the rate with its room.
-double Shortfall(const Cell& cell, const Calibration& calibration, double rate = kCalibratedRate) {
-  return StepsOfRoom(cell) * calibration.stricter_step - Headroom(cell, calibration, rate);
+// How much the cell's threshold must rise to hold the rate with its safety margin.
+double Shortfall(const Cell& cell, const Calibration& calibration, double rate = kReferenceRate) {
+  return SafetySteps(cell) * calibration.stricter_step - Headroom(cell, calibration, rate);
 }
 
-// The least threshold that holds in every cell, whatever its size.
+// The least single threshold that holds the rate in every cell, whatever its size.
 double LeastLoneThreshold(std::span<const Cell* const> cells, Calibration calibration) {
   calibration.lone_threshold = calibration.crowd_threshold = 0;
   double lone = 0;
@@ -74,10 +78,11 @@ double LeastLoneThreshold(std::span<const Cell* const> cells, Calibration calibr
   return RoundedUp(lone);
 }
 
-// The least that holds beside the calibration's lone threshold.
+// The least crowd threshold that holds the rate, given the calibration's lone threshold.
 double LeastCrowdThreshold(std::span<const Cell* const> cells, Calibration calibration) {
   calibration.crowd_threshold = calibration.lone_threshold;
-  // The crowd's share of a threshold is what its fall takes off.
+  // Lowering crowd_threshold lowers a cell's threshold by a share that depends on its size. Setting
+  // it to zero measures that share.
   Calibration no_crowd = calibration;
   no_crowd.crowd_threshold = 0;
   double fall = calibration.lone_threshold / 2;
@@ -89,7 +94,7 @@ double LeastCrowdThreshold(std::span<const Cell* const> cells, Calibration calib
   return RoundedUp(calibration.lone_threshold - fall);
 }
 
-// Sound pictures count for most, as they do at most doors.
+// The fit's objective. Simulated cameras weigh little, since most doors have a good camera.
 double MembersAdmitted(std::span<const Cell* const> cells, const Calibration& calibration) {
   double sum = 0;
   for (const Cell* cell : cells) {
@@ -98,21 +103,23 @@ double MembersAdmitted(std::span<const Cell* const> cells, const Calibration& ca
   return sum;
 }
 
-// A higher lone threshold spares large galleries, and costs small ones. This takes the best trade.
+// A higher lone threshold allows a lower crowd threshold, which helps large galleries and costs
+// small ones. This tries several pairs, and takes the one that admits most members.
 Calibration FitThresholds(std::span<const Cell* const> cells, Calibration calibration) {
   const double least_lone = LeastLoneThreshold(cells, calibration);
-  std::vector<Calibration> trades;
+  std::vector<Calibration> pairs;
   for (const double extra : {0.0, 0.004, 0.008, 0.012, 0.02, 0.03}) {
     calibration.lone_threshold = RoundedUp(least_lone + extra);
     calibration.crowd_threshold = LeastCrowdThreshold(cells, calibration);
-    trades.push_back(calibration);
+    pairs.push_back(calibration);
   }
-  return std::ranges::max(trades, {},
+  return std::ranges::max(pairs, {},
                           [&](const Calibration& c) { return MembersAdmitted(cells, c); });
 }
 
-// A greater weight spares sound pictures, and costs poor ones. Many weights admit nearly as many
-// members as the best; of those, the greatest is safest at a camera that nobody has tried.
+// A greater degradation weight lowers the threshold for good pictures, and raises it for poor ones.
+// Many weights admit nearly as many members as the best; of those, the greatest is safest at a
+// camera that nobody has tried.
 Calibration FitWithDegradation(std::span<const Cell* const> cells, Calibration calibration) {
   Calibration chosen;
   double most_admitted = 0;
@@ -126,7 +133,7 @@ Calibration FitWithDegradation(std::span<const Cell* const> cells, Calibration c
   return chosen;
 }
 
-// In a gallery of one, a score is the plain cosine.
+// The cosine that this share of strangers exceed. In a gallery of one, a score is the plain cosine.
 double StrangersCosine(const Cell& lone, double share) {
   std::vector<double> cosines(lone.strangers.size());
   std::ranges::transform(lone.strangers, cosines.begin(), &ScoredTry::score);
@@ -144,7 +151,7 @@ double Headroom(const Cell& cell, const Calibration& calibration, double rate) {
 
 double Admitted(std::span<const ScoredTry> tries, const Calibration& calibration) {
   const double admitted = std::ranges::count_if(tries, [&](const ScoredTry& each) {
-    return each.Excess(calibration, kCalibratedRate) > 0 && each.lead >= calibration.margin;
+    return each.Excess(calibration, kReferenceRate) > 0 && each.lead >= calibration.margin;
   });
   return admitted / std::max<size_t>(tries.size(), 1);
 }

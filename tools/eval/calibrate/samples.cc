@@ -14,7 +14,8 @@
 namespace lintel::eval {
 namespace {
 
-// Poor cameras matter where people share a camera, and each costs another reading of the photos.
+// Only small sets get simulated cameras. They matter where people share a camera, and each one
+// costs another reading of the photos.
 constexpr size_t kMostPeopleForCameras = 200;
 constexpr size_t kMostPhotosForCameras = 800;
 constexpr size_t kMostPhotosForMasks = 600;
@@ -56,7 +57,8 @@ absl::StatusOr<PhotoSamples> ReadSamples(const Reader& reader, const Photo& phot
     samples.through_cameras.push_back(SampleOf(std::move(altered)));
   }
   if (masks && samples.as_taken.Enrolable()) {
-    // Every other bare face is dimmed, because its mouth then shows less.
+    // Half the bare faces are dimmed, because a dim mouth has less detail and looks more like a
+    // mask.
     const cv::Mat bare = random.uniform(0, 2) == 0 ? image->bgr : image->bgr / 3;
     ASSIGN_OR_RETURN(const Reading of_bare, ReadPixels(reader, bare, Purpose::kEnroll));
     ASSIGN_OR_RETURN(const Reading of_masked,
@@ -67,7 +69,8 @@ absl::StatusOr<PhotoSamples> ReadSamples(const Reader& reader, const Photo& phot
   return samples;
 }
 
-size_t EveryHowMany(size_t photos, size_t most) { return (photos + most - 1) / most; }
+// The stride that picks at most `most` of the photos.
+size_t StrideFor(size_t photos, size_t most) { return (photos + most - 1) / most; }
 
 }  // namespace
 
@@ -85,8 +88,8 @@ absl::Status AddEvidence(const SetToRead& set, const std::set<std::string>& peop
   std::vector<absl::StatusOr<PhotoSamples>> all(photos.size());
   InParallel("reading " + name, photos.size(), threads, [&](size_t i) {
     all[i] = ReadSamples(reader, photos[i], i + 1,
-                         cameras && i % EveryHowMany(photos.size(), kMostPhotosForCameras) == 0,
-                         i % EveryHowMany(photos.size(), kMostPhotosForMasks) == 0);
+                         cameras && i % StrideFor(photos.size(), kMostPhotosForCameras) == 0,
+                         i % StrideFor(photos.size(), kMostPhotosForMasks) == 0);
   });
 
   std::vector<Site> sites = {{name, nullptr, set.held_out}};

@@ -4,8 +4,8 @@ namespace lintel::testing {
 namespace {
 
 // A model beside the data that it was given.
-struct Mirrored {
-  explicit Mirrored(size_t width) : width(width), faces(width) { Rebuild(); }
+struct ModelAndData {
+  explicit ModelAndData(size_t width) : width(width), faces(width) { Rebuild(); }
 
   // As a restart does, but in reverse order.
   void Rebuild() {
@@ -60,7 +60,7 @@ struct Mirrored {
 };
 
 TEST(BatchFit, EqualsTenThousandChanges) {
-  Mirrored gallery(48);
+  ModelAndData gallery(48);
   double worst = 0;
   size_t largest = 0;
   for (int step = 1; step <= 10'000; ++step) {
@@ -78,7 +78,7 @@ TEST(BatchFit, EqualsTenThousandChanges) {
 
 TEST(BatchFit, EqualsIncrementsAtAwkwardWidths) {
   for (const size_t width : {2, 7, 17, 33, 256}) {
-    Mirrored gallery(width);
+    ModelAndData gallery(width);
     for (int step = 0; step < 120; ++step) {
       gallery.Change(/*growing=*/true);
       gallery.model->Snapshot();
@@ -88,7 +88,7 @@ TEST(BatchFit, EqualsIncrementsAtAwkwardWidths) {
 }
 
 TEST(BatchFit, HistoryLeavesNoTrace) {
-  Mirrored gallery(32);
+  ModelAndData gallery(32);
   for (int step = 0; step < 1000; ++step) {
     gallery.Change(/*growing=*/true);
     gallery.model->Snapshot();

@@ -180,8 +180,8 @@ TEST(RowTable, SharedCopiesNeverChange) {
   RowTable rows(2);
   std::vector<RecordNumber> people;
   std::vector<std::pair<RowTable, std::vector<RecordNumber>>> history;
-  // Grows past two shelves, shrinks to nothing and grows again.
-  constexpr RecordNumber kPhase = 5 * RowTable::kChunkRows * RowTable::kShelfChunks;
+  // Grows past two branches, shrinks to nothing and grows again.
+  constexpr RecordNumber kPhase = 5 * RowTable::kChunkRows * RowTable::kBranchChunks;
   for (RecordNumber step = 1; step < 3 * kPhase; ++step) {
     const bool shrinking = step / kPhase == 1;
     const size_t index = random() % (people.size() + 1);
