@@ -10,6 +10,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("LINTEL_BUILD", "build")
+MODELS = BUILD / "share/lintel/models"
 DATA = assets_folder() / "data"
 
 
@@ -18,6 +19,7 @@ class Eval:
 
     def __init__(self, scratch):
         self.program = BUILD / "bin/lintel-eval"
+        self.models = MODELS
         self.results = scratch / "results.json"
 
     def run(self, *arguments):
@@ -54,7 +56,7 @@ def photo_set():
 
 @pytest.fixture
 def needs_models():
-    if not (BUILD / "share/lintel/models/espressif-mbf.receipt").exists():
+    if not (MODELS / "espressif-mbf.receipt").exists():
         pytest.skip("the models are absent: run `make build` online, or with LINTEL_ASSETS set")
 
 

@@ -3,11 +3,8 @@
 import datetime
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-
-MODELS = Path(__file__).resolve().parents[2] / "build/share/lintel/models"
 
 pytestmark = pytest.mark.usefixtures("needs_models")
 
@@ -62,7 +59,7 @@ def test_a_swapped_badge_is_not_safe_and_a_blank_one_is_named(lintel_eval, site,
 
 
 def test_calibration_makes_a_new_embedder_usable(lintel_eval, photo_set, tmp_path):
-    models = shutil.copytree(MODELS, tmp_path / "models")
+    models = shutil.copytree(lintel_eval.models, tmp_path / "models")
     manifest = models / "mine.json"
     uncalibrated = json.loads((models / "intel-0095.json").read_text())
     del uncalibrated["calibration"], uncalibrated["covered_cosine"]

@@ -34,6 +34,7 @@ RELEASE_COMMIT = "8013c9c"
 
 
 def number_from(*command: object) -> float:
+    """Runs the command on one core and one thread, and returns the number that it prints."""
     alone = "env", "-u", "OPENBLAS_CORETYPE", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"
     return float(subprocess.check_output(on(ONE_CORE, *alone, *command)))
 

@@ -23,7 +23,7 @@ constexpr size_t kBusyHours = size_t{30} * 24;
 constexpr std::array<double, 24> kTraffic = {1,  1,  1,  1,  1,  3,  10, 40, 80, 50, 25, 30,
                                              60, 55, 25, 20, 35, 50, 25, 10, 5,  3,  2,  1};
 
-// The accent takes a search off its quick path.
+// The accent keeps a search for people off its ASCII-only fast path.
 void DescribeEmployee(size_t index, Person& person) {
   person.id = fmt::format("{:06}", index);
   person.details = {.display_name = "Employé " + person.id,

@@ -18,7 +18,7 @@ from sites import BENCHMARKS
 VISITOR = "Visitor number 12"
 KEYS_A_SECOND = 4
 
-# It is drawn, nothing is still loading, and nothing has failed.
+# True once the page shows `text`, nothing is still loading, and nothing has failed.
 READY = """(text) => document.querySelector("main")?.innerText.includes(text) &&
   !document.querySelector(".waiting, main [role=alert]") &&
   ![...document.querySelectorAll(".figure strong")].some((one) => !/\\d/.test(one.innerText))"""

@@ -56,7 +56,7 @@ def flood(images: list[Path], rate: int, tokens: int, server: Server) -> Iterato
 
 @contextmanager
 def refit(crop: Path, server: Server) -> Iterator[None]:
-    """Eight searches wait for it."""
+    """Makes a Random Quad-Tree gallery need a refit, with eight searches waiting for it."""
     trees = server.admin.using(gallery="trees")
     trees.enroll("visitor", crop)
     flags = "--gallery", "trees", "--timeout", 600
@@ -86,7 +86,7 @@ def add_trees(server: Server, folder: Path) -> Path:
 
 
 def await_rest(server: Server) -> None:
-    """Until the jobs that were under way have ended."""
+    """Waits until the server is idle, so that earlier jobs do not disturb the next measurement."""
     for _ in range(600):
         before = server.cpu_seconds()
         time.sleep(0.5)
@@ -102,6 +102,7 @@ def against_idle(beside: str, rounds: list[tuple[float, float]]) -> Figure:
 
 
 def turn(server: Server, burden: Burden) -> tuple[float, float]:
+    """A door's median in milliseconds: on an idle server, and then beside the burden."""
     await_rest(server)
     idle = door_median(server)
     with burden(server):
@@ -109,7 +110,7 @@ def turn(server: Server, burden: Burden) -> tuple[float, float]:
 
 
 def purge(folder: Path, scratch: Path) -> Figure:
-    """A purge begins at each start."""
+    """A door's median while the server purges old audit events, as it does at each start."""
     aged = shutil.copytree(folder, scratch / "aged")
     subprocess.run([BENCHMARKS, "age", aged, str(OLD_EVENTS)], check=True)
 

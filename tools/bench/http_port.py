@@ -36,7 +36,7 @@ def secret_of(server: Server, token: str) -> str:
 
 @contextmanager
 def door_clients(server: Server) -> Iterator[dict[str, Identify]]:
-    """Each keeps its connection, and encodes and decodes within its time."""
+    """A client for each transport. Each keeps its connection, and its encoding is timed too."""
     secret = secret_of(server, "door")
     with (
         Client(server.address, token=secret) as client,
@@ -75,7 +75,7 @@ def header(secret: str, *lines: str) -> bytes:
 
 
 def hostile_requests(secret: str) -> dict[str, list[bytes]]:
-    """Each in the pieces in which it is sent."""
+    """Each request by name, as the list of pieces to send."""
     huge = b'{"image": "%s"}' % base64.b64encode(bytes(32 * MIB))
     bomb = gzip.compress(bytes(1000 * MIB), 1)
     chunk = b"100000\r\n" + bytes(MIB) + b"\r\n"
@@ -92,7 +92,7 @@ def hostile_requests(secret: str) -> dict[str, list[bytes]]:
 
 
 def send_for_ever(port: int, pieces: list[bytes]) -> None:
-    """Again as soon as the server has done with it."""
+    """Sends the request again as soon as the server answers or closes the connection."""
     while True:
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as out:
             for piece in pieces:
@@ -135,7 +135,7 @@ def http(scratch: Path) -> Iterator[Figure]:
     with serving(site(scratch), http=True) as server:
         for token in ("door", "greedy"):
             server.add_door(token)
-        # By the admin, since refusals would pause a face at the door.
+        # Keep the frames that match. The admin asks, since a door's refusals would pause a face.
         images = [f.read_bytes() for f in frames() if server.admin.identify(f).person_id]
         with door_clients(server) as ways:
             times = medians_ms(ways, images * ROUNDS)

@@ -37,13 +37,14 @@ const ModelLibrary& Models();
 const Reader& DefaultReader();
 
 std::string ReadWhole(const std::filesystem::path& path);
-// A file of the folder bench/ in the build tree, mapped for good.
+// A file of the folder bench/ in the build tree, memory-mapped until the program ends.
 std::string_view InputFile(const std::string& name);
 
 // A made-up person, with the mean and covariance of real ones.
 Template Generated(size_t index);
 
-// Two photos of a real person. The probe is empty if it was refused, and after the first so many.
+// Two photos of a real person. The probe is empty if it was refused, and for all but the first
+// kProbedMembers people.
 inline constexpr size_t kProbedMembers = 500;
 struct Member {
   Template enrolled;

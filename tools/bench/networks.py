@@ -47,7 +47,7 @@ class BareNetworks:
         return total
 
     def median_ms(self, cores: list[int], rate: float = math.inf) -> float:
-        """Of calls on these cores, `rate` a second or else back to back."""
+        """The median time of a call on these cores, at `rate` a second or else back to back."""
         before = os.sched_getaffinity(0)
         os.sched_setaffinity(0, cores)
         try:

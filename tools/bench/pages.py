@@ -30,7 +30,7 @@ def ago(days: float) -> str:
 
 
 def call_seconds(server: Server, method: str, fields: dict[str, Any]) -> float:
-    """Until the last byte of the reply. Raises if the call fails."""
+    """The time until the last byte of the reply. Raises if the call fails."""
     token = (server.folder / "admin.token").read_text().strip()
     request = urllib.request.Request(
         f"http://127.0.0.1:{server.http_port}/lintel.v1.{method}",
@@ -44,7 +44,7 @@ def call_seconds(server: Server, method: str, fields: dict[str, Any]) -> float:
 
 
 def timed(server: Server, work: str, method: str, requests: list[dict[str, Any]]) -> Figure:
-    """By the slowest of the requests."""
+    """Times each request. The slowest is the one that must meet the target."""
     seconds = [
         statistics.median(call_seconds(server, method, fields) for _ in range(ROUNDS))
         for fields in requests

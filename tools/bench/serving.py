@@ -40,7 +40,7 @@ class Server:
         return on(cores, BIN / "lintel", "--json", *where, *arguments)
 
     def lintel(self, *arguments: object, cores: list[int] = CORES) -> Any:
-        """Its JSON. Raises unless it succeeds, which for `bench` means no refused call."""
+        """Runs `lintel` and returns its JSON. Raises if it fails, or if a `bench` call does."""
         return json.loads(subprocess.check_output(self.command(*arguments, cores=cores)))
 
     def add_door(self, name: str) -> None:
@@ -61,7 +61,7 @@ class Server:
 def serving(
     folder: Path, cores: list[int] = CORES, programs: Path = BIN, http: bool = False
 ) -> Iterator[Server]:
-    """With a worker for each of `cores`."""
+    """Runs a server on the data folder, with a worker for each of `cores`."""
     program = on(cores, programs / "lintel-server")
     log_file = folder.with_name(f"{folder.name}.log")
     launcher = Launcher(program, folder, log_file, "--workers", len(cores), http=http)

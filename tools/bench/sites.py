@@ -31,6 +31,7 @@ def site(scratch: Path) -> Path:
 
 
 def load(server: Server, rate: int, seconds: int, *more: object, cores: list[int] = CORES) -> Any:
+    """Sends a door's frames at `rate` a second with `lintel bench`, and returns its report."""
     report = server.lintel(
         "bench", *frames(), "--rate", rate, "--seconds", seconds, *more, cores=cores
     )

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kPeoplePerWrite = 20'000;
 
-// Ids come in no order, and the name is too long for a string to hold in place.
+// As at a real site, ids are not in order, and names are too long for the small-string buffer.
 PersonRecord GeneratedPerson(size_t index, Time now) {
   const std::string id = fmt::format("{:010}", static_cast<uint32_t>(index * 2'654'435'761U));
   PersonRecord record{.person = {.id = id,

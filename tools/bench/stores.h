@@ -8,8 +8,8 @@
 
 namespace lintel::bench {
 
-// Makes a data folder whose default gallery holds generated people, through the one write path.
-// `describe` may give each other details.
+// Makes a data folder whose default gallery holds generated people, written through the engine.
+// `describe` may change each person's id and details.
 using Describer = std::function<void(size_t index, Person&)>;
 void FillStore(const std::filesystem::path& folder, size_t people, const Describer& describe = {});
 
