@@ -110,6 +110,16 @@ def test_the_pass_after_the_photos_expires_nobody_whom_the_first_held_back(site,
     assert everyone(site.admin)["a"].labels == {"lab": "yes"}
 
 
+def test_the_pass_after_the_photos_leaves_out_a_row_that_may_be_cut(site, desk, night):
+    night("a,a.pgm,,", "b,b.pgm,,2090-12-31", *(f"{number},,," for number in range(20)))
+    until = everyone(site.admin)["b"].valid_until
+    (desk.folder / "a2.pgm").write_bytes(crop("a", 2))
+    report = night("a,a2.pgm,lab=yes,", "b,b.pgm,,", end="", code=2)
+    assert report["error"]["reason"] == "TOO_MANY_EXPIRIES"
+    people = everyone(site.admin)
+    assert (people["a"].labels, people["b"].valid_until) == ({"lab": "yes"}, until)
+
+
 def test_a_file_that_is_cut_within_a_leavers_row_admits_nobody(site, night):
     rows = [f"{number},,,2090-12-31" for number in range(10)]
     night("a,a.pgm,,", *rows)
@@ -174,8 +184,9 @@ def test_a_person_comes_before_their_photo_and_with_cards(site, desk, night):
 
 @sqlite_only
 def test_a_card_number_with_thousands_commas_is_not_two_cards(site, night):
-    report = night('a,"4,711"', 'b,"1,234,567"', 'c,"4711,712"', header="id,cards", code=2)
-    assert [reason for _, reason in failures(report)] == ["BAD_ROW"] * 2
+    lists = 'd,"4,711; 12"', 'e,"4,711, 5,123"'
+    report = night('a,"4,711"', 'b,"1,234,567"', 'c,"4711,712"', *lists, header="id,cards", code=2)
+    assert [reason for _, reason in failures(report)] == ["BAD_ROW"] * 4
     people = everyone(site.admin)
     assert ("a" in people, "b" in people, people["c"].cards) == (False, False, ["4711", "712"])
 

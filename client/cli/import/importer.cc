@@ -51,6 +51,10 @@ absl::Status StatusOf(const v1::ImportProblem& problem) {
                                   : FailedPrecondition(problem.reason(), problem.message());
 }
 
+bool PendingPhotoArrived(const PersonReport& person) {
+  return person.outcome.problem().reason() == "PHOTO_PENDING" && person.photos_added > 0;
+}
+
 // One run of an import. It sends the list with its photos' hashes, and uploads the photos that the
 // server lacks. If the server held a change back until a photo arrived, it sends the list again.
 class Importer {
@@ -69,15 +73,12 @@ class Importer {
   }
 
   absl::StatusOr<ImportReport> Run(int jobs, const ImportProgress& progress) {
-    absl::Status status = SendList();
+    absl::Status status = SendList(request_);
     if (!status.ok() && !server_replied_) return status;
     report_.dry_run = request_.dry_run() || ReasonOf(report_.unfinished) == "CONFIRMATION_NEEDED";
     if (status.ok()) status = SendPhotos(jobs, progress);
-    const auto pending_photo_arrived = [](const PersonReport& person) {
-      return person.outcome.problem().reason() == "PHOTO_PENDING" && person.photos_added > 0;
-    };
     if (status.ok() && !report_.dry_run &&
-        std::ranges::any_of(report_.people, pending_photo_arrived)) {
+        std::ranges::any_of(report_.people, PendingPhotoArrived)) {
       status = SendListAgain();
     }
     if (!status.ok()) report_.unfinished = status;
@@ -107,26 +108,33 @@ class Importer {
   }
 
   // Sending the list twice is harmless, so this retries while the server restarts.
-  absl::Status SendList() {
+  absl::Status SendList(const v1::ImportPeopleRequest& request) {
     const absl::Time give_up = absl::Now() + session_.options.timeout;
     while (true) {
-      for (PersonReport& person : report_.people) {
-        person.outcome.clear_problem();
-        person.outcome.clear_photos_wanted();
+      for (const v1::ImportEntry& entry : request.entries()) {
+        v1::ImportOutcome& outcome = ReportOn(entry.person_id()).outcome;
+        outcome.clear_problem();
+        outcome.clear_photos_wanted();
       }
       absl::Status status = session_.client.ImportPeople(
-          request_, [&](const auto& response) { return Receive(response); });
+          request, [&](const auto& response) { return Receive(response); });
       if (!absl::IsUnavailable(status) || absl::Now() >= give_up) return status;
     }
   }
 
-  // If the first pass held back expiries as too many, the second runs without sync. With the first
-  // pass's other expiries done, the held ones could now fall under the limit.
+  // If the first pass held changes back because too many people would expire, the second sends only
+  // those who waited for a photo. With the first pass's other expiries done, the whole list could
+  // now fall under the limit, and the held changes would be applied.
   absl::Status SendListAgain() {
-    if (ReasonOf(report_.unfinished) != "TOO_MANY_EXPIRIES") return SendList();
+    if (report_.unfinished.ok()) return SendList(request_);
     absl::Status held_back = report_.unfinished;
-    request_.set_sync(false);
-    RETURN_IF_ERROR(SendList());
+    v1::ImportPeopleRequest waiting = request_;
+    waiting.set_sync(false);
+    waiting.clear_entries();
+    for (const v1::ImportEntry& entry : request_.entries()) {
+      if (PendingPhotoArrived(ReportOn(entry.person_id()))) *waiting.add_entries() = entry;
+    }
+    RETURN_IF_ERROR(SendList(waiting));
     return held_back;
   }
 
