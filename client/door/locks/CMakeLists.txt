@@ -25,5 +25,5 @@ lintel_library(lintel_locks
   DEPS absl::status absl::statusor absl::time)
 target_link_libraries(lintel_locks PRIVATE
   libosdp lintel_base lintel_text CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto
-  PkgConfig::Mosquitto Threads::Threads)
+  PkgConfig::Mosquitto PkgConfig::Sodium Threads::Threads)
 target_compile_options(lintel_locks PRIVATE -O1)

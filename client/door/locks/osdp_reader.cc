@@ -1,7 +1,5 @@
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
+#include <sodium.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <thread>
@@ -72,10 +70,12 @@ absl::StatusOr<std::string> ReadOsdpKey(const Settings& settings) {
   if (install && !std::filesystem::exists(path, error) && !error) return "";
 
   ASSIGN_OR_RETURN(const std::string hex, setting::Secret(settings, "osdp-key-file"));
-  if (hex.size() != 32 || !std::ranges::all_of(hex, absl::ascii_isxdigit)) {
+  std::string key(16, '\0');
+  if (hex.size() != 2 * key.size() ||
+      sodium_hex2bin(reinterpret_cast<unsigned char*>(key.data()), key.size(), hex.data(),
+                     hex.size(), nullptr, nullptr, nullptr) != 0) {
     return setting::Wrong("osdp-key-file", "must hold 32 hex digits. Try `openssl rand -hex 16`.");
   }
-  std::string key = absl::HexStringToBytes(hex);
   if (key == std::string(16, '\0') || key == "0123456789:;<=>?") {
     return setting::Wrong("osdp-key-file",
                           "holds zeros or OSDP's published key. Try `openssl rand -hex 16`.");

@@ -28,6 +28,24 @@ Orientation FromDisplayMatrix(const uint8_t* bytes) {
   return {.transpose = true, .flip_x = m[3] < 0, .flip_y = m[1] < 0};
 }
 
+// FFmpeg 6.1 moved both of these. Debian 12 has 5.1, and Debian 13 has 7.1.
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+const uint8_t* DisplayMatrixOf(const AVStream& stream) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  const AVPacketSideData* matrix = av_packet_side_data_get(
+      codec.coded_side_data, codec.nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+  return matrix != nullptr ? matrix->data : nullptr;
+}
+
+bool IsKeyFrame(const AVFrame& frame) { return (frame.flags & AV_FRAME_FLAG_KEY) != 0; }
+#else
+const uint8_t* DisplayMatrixOf(const AVStream& stream) {
+  return av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
+}
+
+bool IsKeyFrame(const AVFrame& frame) { return frame.key_frame != 0; }
+#endif
+
 double PixelAspect(AVRational ratio) { return ratio.num > 0 && ratio.den > 0 ? av_q2d(ratio) : 0; }
 
 }  // namespace
@@ -55,8 +73,7 @@ absl::StatusOr<std::shared_ptr<Decoder>> Decoder::Open(const AVStream& stream,
   if (source.quarter_turns) {
     decoder->orientation_ = kQuarterTurns.at(*source.quarter_turns);
     decoder->orientation_is_fixed_ = true;
-  } else if (const uint8_t* matrix =
-                 av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr)) {
+  } else if (const uint8_t* matrix = DisplayMatrixOf(stream)) {
     decoder->orientation_ = FromDisplayMatrix(matrix);
   }
   return decoder;
@@ -73,7 +90,7 @@ std::vector<Frame> Decoder::Decode(const Packet& packet) {
     const std::shared_ptr<AVFrame> pixels(av_frame_alloc(),
                                           [](AVFrame* done) { av_frame_free(&done); });
     if (avcodec_receive_frame(codec_, pixels.get()) < 0) return frames;
-    if (pixels->key_frame != 0) awaiting_key_frame_ = false;
+    if (IsKeyFrame(*pixels)) awaiting_key_frame_ = false;
     if (awaiting_key_frame_ || pixels->decode_error_flags != 0) continue;
 
     // H.264 and H.265 send the display matrix once, and it holds for later frames too.
