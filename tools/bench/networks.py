@@ -13,8 +13,7 @@ DETECTOR = "face_detection_yunet_2023mar.onnx"
 # The fewest that a call runs, in their order, as file, height, width and runs. A tilted or doubtful
 # face takes more close-ups or a second liveness check, and those count against the server.
 NETWORKS = [
-    (DETECTOR, 192, 256, 1),
-    (DETECTOR, 128, 128, 2),
+    (DETECTOR, 128, 128, 3),
     ("minifasnet-v2.xml", 80, 80, 1),
     ("minifasnet-v1se.xml", 80, 80, 1),
     ("espressif-mbf.xml", 112, 112, 1),
