@@ -33,6 +33,7 @@ add_subdirectory(api)
 add_subdirectory(console)
 add_subdirectory(http)
 add_subdirectory(net)
+add_subdirectory(status)
 
 lintel_library(lintel_certificates SOURCES runtime/certificates.cc DEPS lintel_base OpenSSL::SSL)
 
@@ -44,7 +45,7 @@ lintel_library(lintel_grpc
 lintel_program(lintel-server
   SOURCES listeners.cc main.cc options.cc runtime/chores.cc
           runtime/cpu_check.cc serve.cc server_chores.cc
-  DEPS lintel_grpc lintel_http absl::synchronization CLI11::CLI11 opencv_core)
+  DEPS lintel_grpc lintel_http lintel_status_port absl::synchronization CLI11::CLI11 opencv_core)
 
 # They are not hot, and are slow to compile.
 target_compile_options(lintel_grpc PRIVATE -O1)

@@ -23,6 +23,11 @@ bool ApiNeedsTls(const ServerOptions& options, const Address& address) {
          !options.tls_client_ca.empty() || AddressNeedsTls(options, address);
 }
 
+// What a probe's page says of a fault. Empty if there is none.
+std::string ReasonLine(const absl::Status& status) {
+  return status.ok() ? "" : ReasonOf(status) + "\n";
+}
+
 }  // namespace
 
 // The names for the server's own certificate. Loopback is always among them, so that the server's
@@ -128,12 +133,13 @@ absl::Status Listeners::Open(Runtime& runtime) {
                         .limits = limits.api,
                         .is_replica = !options_.store.empty()});
   if (http_address_) OpenHttp(runtime, std::move(http_sockets), limits.http);
-  const auto live = [this] { return CheckAccepting(); };
-  const auto ready = [this, &runtime] {
+  const auto check_ready = [this, &runtime] {
     if (!serving_) return Unavailable("SERVER_STOPPING", "The server is starting or stopping.");
     RETURN_IF_ERROR(runtime.engine.CheckServing());
     return CheckAccepting();
   };
+  const auto live = [this] { return ReasonLine(CheckAccepting()); };
+  const auto ready = [check_ready] { return ReasonLine(check_ready()); };
   status_port_ = std::make_unique<StatusPort>(
       std::move(status_sockets), limits.probes, StatusPort::Pages{metrics, live, ready},
       metrics_tls_ ? std::optional(certificate_) : std::nullopt);

@@ -7,9 +7,9 @@
 #include "server/api/runtime.h"
 #include "server/grpc/grpc_port.h"
 #include "server/http/http_port.h"
-#include "server/http/status_port.h"
 #include "server/options.h"
 #include "server/runtime/certificates.h"
+#include "server/status/status_port.h"
 
 namespace lintel {
 

@@ -1,9 +1,5 @@
-find_package(ICU REQUIRED COMPONENTS uc)
 find_package(prometheus-cpp CONFIG REQUIRED)
 pkg_check_modules(Inih REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(LibeventHttp REQUIRED IMPORTED_TARGET libevent libevent_pthreads)
-
-lintel_library(lintel_text SOURCES ../../core/sheet/text.cc DEPS lintel_base ICU::uc)
 
 add_subdirectory(locks)
 add_subdirectory(video)
@@ -19,8 +15,8 @@ lintel_library(lintel_door_link SOURCES server_link.cc DEPS lintel_client lintel
 
 lintel_library(lintel_door_agent
   SOURCES agent.cc check.cc guard_file.cc log.cc monitor.cc run_doors.cc status_page.cc unlocker.cc
-  DEPS lintel_door_link lintel_door_logic lintel_door_video lintel_printable prometheus-cpp::core
-       PkgConfig::LibeventHttp)
+  DEPS lintel_door_link lintel_door_logic lintel_door_video lintel_printable lintel_status_port
+       prometheus-cpp::core)
 
 lintel_program(lintel-door SOURCES main.cc DEPS lintel_door_agent CLI11::CLI11)
 target_compile_definitions(lintel-door PRIVATE LINTEL_VERSION="${PROJECT_VERSION}")

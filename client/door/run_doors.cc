@@ -32,7 +32,7 @@ absl::Status RunDoors(const Config& config) {
     if (!agent.ok()) return Prefixed(door.name, agent.status());
     monitors.push_back(&agents.emplace_back(*std::move(agent))->monitor());
   }
-  ASSIGN_OR_RETURN(const auto page, StatusPage::Open(config.metrics_listen, registry, monitors));
+  ASSIGN_OR_RETURN(const auto port, ServeStatusPages(config.metrics_listen, registry, monitors));
 
   std::vector<absl::Status> endings(agents.size());
   std::atomic<size_t> running = agents.size();

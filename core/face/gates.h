@@ -6,7 +6,7 @@
 #include "core/face/quality.h"
 
 // The quality gates: which measures of quality.h refuse a face, and which raise its threshold.
-// docs/models.md has the evidence.
+// docs/research/pipeline.md has the evidence.
 namespace lintel {
 
 // Bounds on the fields of Quality with the same names.

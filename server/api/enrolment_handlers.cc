@@ -178,7 +178,7 @@ absl::Status Enroll(RequestCall& call, const std::shared_ptr<const v1::EnrollReq
                  box]() -> absl::Status {
     const StageTimer timer(call.metrics(), "commit");
     ASSIGN_OR_RETURN(const Enrolled enrolled, lintel::Enroll(call.engine(), caller, enrolment));
-    if (enrolment.check_frame) call.runtime().refused_frames.Drop(enrolment.refused_event);
+    if (enrolment.IsOfRefusedFrame()) call.runtime().refused_frames.Drop(enrolment.refused_event);
     v1::EnrollResponse response;
     response.set_revision(enrolled.revision);
     response.set_created(enrolled.created);

@@ -8,7 +8,7 @@ add_custom_command(
 
 lintel_library(lintel_http
   SOURCES client_socket.cc connect.cc errors.cc exchange.cc http_port.cc http_transport.cc
-          json_request.cc request_body.cc router.cc status_port.cc tls.cc
+          json_request.cc request_body.cc router.cc tls.cc
           "${CMAKE_CURRENT_BINARY_DIR}/openapi.inc"
   DEPS lintel_api lintel_certificates lintel_console lintel_net Boost::headers PkgConfig::Libevent)
 target_include_directories(lintel_http PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,4 +1,4 @@
 # Knows no protocol.
 lintel_library(lintel_net
-  SOURCES acceptor.cc connections.cc sockets.cc ../runtime/address.cc
+  SOURCES acceptor.cc address.cc connections.cc sockets.cc
   DEPS lintel_base Threads::Threads)

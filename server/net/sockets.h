@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/runtime/address.h"
+#include "server/net/address.h"
 
 namespace lintel {
 

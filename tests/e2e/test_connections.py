@@ -153,7 +153,6 @@ def test_a_port_that_cannot_accept_says_so_and_recovers(new_server, sockets):
         ("127.0.0.1", ["127.0.0.1"], ["[::1]"]),
         ("[::1]", ["[::1]"], ["127.0.0.1"]),
         ("localhost", ["localhost"], ["127.0.0.2"]),
-        ("dns:///localhost", ["localhost"], ["127.0.0.2"]),
         ("[::]", ["127.0.0.1", "[::1]"], []),
         ("0.0.0.0", ["127.0.0.1", "[::1]"], []),
     ],

@@ -1,12 +1,14 @@
-"""The agent's alerts and its row of the dashboard."""
+"""The agent's metrics port, its alerts and its row of the dashboard."""
 
 import json
 import re
+import socket
 import subprocess
 
 import pytest
 from door_harness import Doorway
 from harness import ROOT, eventually, program
+from wire import has_ended
 
 RULES = ROOT / "deploy/prometheus/door_alerts.yml"
 RULE_TESTS = ROOT / "deploy/prometheus/door_alerts_test.yml"
@@ -42,3 +44,13 @@ def test_every_query_parses_and_names_what_the_agent_serves(server, tmp_path):
     assert len(selectors) > len(QUERIES) > 0
     for metric, matcher in selectors:
         assert re.search(rf"^{metric}\{{.*{matcher.replace('!=', '=')}", page, re.MULTILINE), metric
+
+
+def test_a_crowd_at_the_metrics_port_is_held_to_32_connections(server, tmp_path):
+    with Doorway(server, tmp_path, "crowded") as door:
+        agent = door.go_live("mjpeg").agent
+        address = "127.0.0.1", agent.port
+        crowd = [door.enter_context(socket.create_connection(address)) for _ in range(200)]
+        # Connections are accepted in order, so this answer comes after all of the crowd.
+        assert agent.page("/livez") == "ok\n"
+        assert sum(not has_ended(connection) for connection in crowd) <= 32

@@ -85,7 +85,7 @@ absl::Status AddSubset(const std::filesystem::path& data, const Subset& subset, 
   if (std::ranges::count(list.photos, role, &Photo::role) > 0) return absl::OkStatus();
   return InvalidArgument("FOLDER_UNUSABLE",
                          fmt::format("No photo in {} is named as this protocol expects. "
-                                     "docs/evaluation.md gives the names.",
+                                     "docs/research/experiments.md gives the names.",
                                      Quoted(data / subset.set)));
 }
 

@@ -9,7 +9,7 @@
 
 namespace lintel::eval {
 
-// The papers' experiments on Yale B, PIE and ORL. docs/evaluation.md describes each.
+// The papers' experiments on Yale B, PIE and ORL. docs/research/experiments.md describes each.
 std::vector<std::string> ProtocolNames();
 
 // `data` holds the sets of aligned crops that the protocol needs, each as <set>/<person>/<photo>.

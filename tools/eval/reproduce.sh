@@ -11,7 +11,7 @@ out=$build/reproduce
 for set in yaleb yaleb32 pie32 orl orl32 lfw; do
   if [[ ! -d $data/$set ]]; then
     echo "$data/$set is absent. Set LINTEL_ASSETS to a folder whose data/ holds the photo sets" \
-      "that docs/evaluation.md describes." >&2
+      "that docs/research/experiments.md describes." >&2
     exit 1
   fi
 done

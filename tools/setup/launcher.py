@@ -77,7 +77,7 @@ class Launcher:
         serving = next((line for line in self.log() if line["message"] == "Serving."), None)
         if serving is None:
             return None
-        address = f"{WILDCARDS.get(self.host, self.host).rpartition('/')[2]}:{self.metrics_port}"
+        address = f"{WILDCARDS.get(self.host, self.host)}:{self.metrics_port}"
         connection = HTTPConnection(address, timeout=5)
         if serving["metrics"].startswith("https:"):
             # Nothing secret is sent, and some tests' certificates are wrong on purpose.

@@ -1,4 +1,4 @@
-#include "server/runtime/address.h"
+#include "server/net/address.h"
 
 #include <absl/strings/numbers.h>
 #include <arpa/inet.h>

@@ -1,4 +1,4 @@
-#include "server/http/status_port.h"
+#include "server/status/status_port.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -9,8 +9,6 @@
 #include <event2/thread.h>
 #include <openssl/ssl.h>
 #include <prometheus/text_serializer.h>
-
-#include "server/runtime/log.h"
 
 namespace lintel {
 namespace {
@@ -26,8 +24,8 @@ StatusPort::StatusPort(std::vector<Descriptor> listeners, const Connections::Lim
                        Pages pages, std::optional<CertificateFiles> certificate)
     : pages_(std::move(pages)), certificate_(std::move(certificate)), connections_(limits) {
   evthread_use_pthreads();
-  event_set_log_callback(
-      [](int, const char* message) { Log(LogLevel::kDebug, message, {{"library", "libevent"}}); });
+  // It would write to standard error, which is the log.
+  event_set_log_callback([](int, const char*) {});
   events_ = event_base_new();
   http_ = evhttp_new(events_);
   evhttp_set_allowed_methods(http_, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
@@ -118,10 +116,10 @@ void StatusPort::Answer(evhttp_request* request) {
   if (path == "/metrics") {
     body = prometheus::TextSerializer().Serialize(pages_.metrics.Collect());
   } else if (path == "/livez" || path == "/readyz") {
-    if (const absl::Status status = path == "/livez" ? pages_.live() : pages_.ready();
-        !status.ok()) {
+    if (const std::string faults = path == "/livez" ? pages_.live() : pages_.ready();
+        !faults.empty()) {
       code = HTTP_SERVUNAVAIL;
-      body = ReasonOf(status) + "\n";
+      body = faults;
     }
   } else {
     code = HTTP_NOTFOUND;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -28,7 +29,8 @@ class StatusPort {
  public:
   struct Pages {
     const prometheus::Collectable& metrics;
-    std::function<absl::Status()> live, ready;
+    // Each gives the text of a 503 answer, or nothing if all is well.
+    std::function<std::string()> live, ready;
   };
 
   // With a certificate it speaks TLS alone.
