@@ -95,7 +95,7 @@ absl::Status Serve(const ServerOptions& options) {
     Log(LogLevel::kInfo, "Stopping.");
   }
   RETURN_IF_ERROR(engine->FlushAudit());
-  return engine->Settle();
+  return engine->PrepareToStop();
 }
 
 absl::Status Restore(const ServerOptions& options) {

@@ -117,7 +117,7 @@ const RefusalText& Explain(Refusal refusal) {
   return texts.at(refusal);
 }
 
-bool MayBeThePicturesFault(Refusal refusal) {
+bool MayBeDueToImageQuality(Refusal refusal) {
   return refusal == Refusal::kUnknownFace || refusal == Refusal::kNotTheClaimedPerson ||
          refusal == Refusal::kSpoofSuspected;
 }

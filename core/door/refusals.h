@@ -18,7 +18,7 @@ struct RefusalText {
 const RefusalText& Explain(Refusal refusal);
 
 // Whether a member could get this refusal just because the picture is poor.
-bool MayBeThePicturesFault(Refusal refusal);
+bool MayBeDueToImageQuality(Refusal refusal);
 
 // The error for an image that cannot be enrolled.
 absl::Status RefusalError(Refusal refusal);

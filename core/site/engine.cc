@@ -314,7 +314,7 @@ absl::Status Engine::StoreTime() {
   return store_.Write([](Transaction&) { return absl::OkStatus(); });
 }
 
-absl::Status Engine::Settle() {
+absl::Status Engine::PrepareToStop() {
   // Shutdown must not depend on a write: the disk may be full, or the database unreachable.
   if (CheckServing().ok()) StoreTime().IgnoreError();
   RETURN_IF_ERROR(store_.Purge());

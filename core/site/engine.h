@@ -133,7 +133,7 @@ class Engine {
   absl::Status StoreTime();
 
   // Before shutdown: stores the time, and checkpoints SQLite's log into the database file.
-  absl::Status Settle();
+  absl::Status PrepareToStop();
 
  private:
   Engine(std::unique_ptr<Database> database, KeyRing& keys, const ModelLibrary& models,

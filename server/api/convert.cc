@@ -226,7 +226,7 @@ v1::IdentifyResponse ToProto(const Probe& probe, Refusal refusal) {
   v1::IdentifyResponse out;
   if (probe.reading.box) *out.mutable_face() = ToProto(*probe.reading.box);
   out.set_reason(static_cast<v1::Reason>(refusal));
-  const Refusal advice = MayBeThePicturesFault(refusal) ? probe.reading.flaw : Refusal::kNone;
+  const Refusal advice = MayBeDueToImageQuality(refusal) ? probe.reading.flaw : Refusal::kNone;
   out.set_advice(static_cast<v1::Reason>(advice));
   const RefusalText& text = Explain(advice != Refusal::kNone ? advice : refusal);
   out.set_prompt(std::string(text.prompt));

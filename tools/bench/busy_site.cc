@@ -116,7 +116,7 @@ void MakeBusySite(const std::filesystem::path& folder, size_t people, size_t eve
     }
     return absl::OkStatus();
   }));
-  Must(engine->Settle());
+  Must(engine->PrepareToStop());
 }
 
 }  // namespace lintel::bench

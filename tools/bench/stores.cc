@@ -56,7 +56,7 @@ void FillStore(const std::filesystem::path& folder, size_t people, const Describ
     const size_t end = std::min(people, first + kPeoplePerWrite);
     Must(engine->Write({}, [&](Edit& edit) { return AddPeople(edit, first, end, describe); }));
   }
-  Must(engine->Settle());
+  Must(engine->PrepareToStop());
 }
 
 void AddOldEvents(const std::filesystem::path& folder, size_t events) {
@@ -75,7 +75,7 @@ void AddOldEvents(const std::filesystem::path& folder, size_t events) {
     }
     return absl::OkStatus();
   }));
-  Must(engine->Settle());
+  Must(engine->PrepareToStop());
 }
 
 double TimeReading(const std::filesystem::path& folder) {

@@ -105,7 +105,7 @@ TEST_F(NarrowLraTest, EnrollingARefusedFrameCuresAPoorBadgePhoto) {
   EXPECT_EQ(Admitted({badge}), 1);
 }
 
-TEST_F(NarrowLraTest, DisownsAFaceThatSharesOnlyTheLookOfTheSite) {
+TEST_F(NarrowLraTest, AFaceThatSharesOnlyTheSitesLookIsAnotherPerson) {
   const Template look = faces.New();
   EnrolAll(faces.Photos(look, 20, 0.7));
   const std::span own(enrolled.data(), 1);
