@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the release's two x86-64 images with no container engine: enrols and identifies over TLS, opens a
-# lock, and identifies again in a new container on the same volumes.
+# Runs the release's images with no container engine. The x86-64 ones enrol and identify over TLS, and open
+# a lock. New containers on the same volumes then do so again, the ARM64 ones in an emulator.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=tools/package/main_job.sh
@@ -8,10 +8,12 @@ source tools/package/main_job.sh
 
 if [[ ${1:-} != --inside ]]; then
   scratch=$(mktemp -d)
-  trap 'buildah rm lintel-check-{1,2,door} > /dev/null; rm -r "$scratch"' EXIT
-  new_container lintel-check-1 lintel amd64
-  new_container lintel-check-2 lintel amd64
-  new_container lintel-check-door lintel-door amd64
+  trap 'buildah rm lintel-check-{first,second,arm64,door-amd64,door-arm64} > /dev/null; rm -r "$scratch"' EXIT
+  new_container lintel-check-first lintel amd64
+  new_container lintel-check-second lintel amd64
+  new_container lintel-check-arm64 lintel arm64
+  new_container lintel-check-door-amd64 lintel-door amd64
+  new_container lintel-check-door-arm64 lintel-door arm64
   unshare --mount-proc --net --pid --fork tools/package/check_image.sh --inside "$scratch"
   echo "The images work."
   exit
@@ -29,22 +31,29 @@ run() {
     --volume="$scratch/empty:"{/tmp,/var/tmp,/run/lock,/var/lib/lintel-ca}:ro "$container" -- "$@"
 }
 lintel() { run lintel "$@"; }
-mapfile -t health_check < <(buildah inspect lintel-check-1 | jq -r '.Docker.config.Healthcheck.Test[1:][]')
+mapfile -t health_check < <(buildah inspect lintel-check-first | jq -r '.Docker.config.Healthcheck.Test[1:][]')
 
+# Takes the end of a container's name, and the server's command.
 start() {
   container=lintel-check-$1
   ! run "${health_check[@]}" 2> /dev/null || fail "healthy without a server"
-  run lintel-server "${@:2}" &
+  run "${@:2}" &
   await run "${health_check[@]}"
 }
 
 # Stops the one server that this process namespace holds.
 stop() {
-  kill "$(pidof lintel-server)"
+  pkill -x lintel-server
   wait $!
 }
 
-start 1
+# Takes the architecture, and the agent's command.
+play_visits() {
+  open_for_the_member_alone buildah run -v "$scratch/door:/door:ro" "lintel-check-door-$1" -- \
+    "${@:2}" --ca /door/ca.crt --token-file /door/front.token --camera /door/visits.mp4
+}
+
+start first lintel-server
 [[ $(run id -u) == 10001 ]] || fail "the wrong user"
 writable=$(run find / -xdev -writable -type d,f -prune 2> /dev/null | sort | xargs) || true
 [[ $writable == "/var/lib/lintel /var/lib/lintel-keys" ]] || fail "it can write to $writable"
@@ -58,13 +67,25 @@ install -d -g 10002 -m 2750 "$scratch/door"
 film_visits "$scratch/door/visits.mp4"
 lintel token create front --role door > "$scratch/door/front.token"
 install -m 0640 "$scratch/data/tls/ca.crt" "$scratch/door"
-open_for_the_member_alone buildah run -v "$scratch/door:/door:ro" lintel-check-door -- \
-  lintel-door --ca /door/ca.crt --token-file /door/front.token --camera /door/visits.mp4
+play_visits amd64 lintel-door
 stop
 
-start 2
+start second lintel-server
 lintel person list
 walk_up
+stop
+
+# The emulator needs seconds for a frame, and the agent drops a decision that is two seconds old. So both
+# programs' clocks are slowed. The CPU is that of a Raspberry Pi 4.
+for each in arm64 door-arm64; do buildah config --env QEMU_CPU=cortex-a72 lintel-check-$each; done
+for folder in keys door; do
+  cp .deps/arm64/root/usr/lib/aarch64-linux-gnu/faketime/libfaketimeMT.so.1 "$scratch/$folder/slow.so"
+done
+slowly=(env "FAKETIME=+0 x0.05")
+start arm64 "${slowly[@]}" LD_PRELOAD=/var/lib/lintel-keys/slow.so lintel-server
+[[ $(run uname -m) == aarch64 ]] || fail "the wrong architecture"
+lintel person list
+play_visits arm64 "${slowly[@]}" LD_PRELOAD=/door/slow.so lintel-door
 stop
 
 # A site's own certificate, which does not name loopback.
@@ -72,6 +93,6 @@ rm -r "$scratch/data/tls"
 openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=doors.example \
   -out "$scratch/keys/site.crt" -keyout "$scratch/keys/site.key" 2> /dev/null
 chown 10001 "$scratch"/keys/site.*
-start 2 --tls-cert /var/lib/lintel-keys/site.crt --tls-key /var/lib/lintel-keys/site.key
+start second lintel-server --tls-cert /var/lib/lintel-keys/site.crt --tls-key /var/lib/lintel-keys/site.key
 lintel info
 stop

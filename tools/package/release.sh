@@ -17,6 +17,5 @@ done
 
 tools/package/check_deb.sh
 tools/package/check_image.sh
-tools/package/check_arm64.sh
 (cd "$release" && sha256sum -- lintel* > SHA256SUMS)
 echo "Release $version is in $release."
