@@ -46,7 +46,7 @@ if [[ ${1:-} == --inside ]]; then
   ip link set lo up
   mount -t proc proc "$root/proc"
   mount -t sysfs -o ro sysfs "$root/sys"
-  mount --bind -o ro --mkdir "$photos" "$root/photos"
+  mount --bind -o ro --mkdir "$data" "$root/photos"
   in_root "${server[@]}" &
   await lintel info
   "$3"

@@ -26,18 +26,18 @@ install -d -o 10001 -g 10001 "$scratch"/{data,keys,empty}
 
 # buildah has no --read-only, so the folders that anybody may write to are covered instead.
 run() {
-  buildah run --env LINTEL_KEY_FILE=/var/lib/lintel-keys/master.key -v "$photos:/photos:ro" \
+  buildah run --env LINTEL_KEY_FILE=/var/lib/lintel-keys/master.key -v "$data:/photos:ro" \
     -v "$scratch/data:/var/lib/lintel" -v "$scratch/keys:/var/lib/lintel-keys" \
     --volume="$scratch/empty:"{/tmp,/var/tmp,/run/lock,/var/lib/lintel-ca}:ro "$container" -- "$@"
 }
 lintel() { run lintel "$@"; }
 mapfile -t health_check < <(buildah inspect lintel-check-first | jq -r '.Docker.config.Healthcheck.Test[1:][]')
 
-# Takes the end of a container's name, and the server's command.
+# Takes the end of a container's name, and the server's flags.
 start() {
   container=lintel-check-$1
   ! run "${health_check[@]}" 2> /dev/null || fail "healthy without a server"
-  run "${@:2}" &
+  run lintel-server "${@:2}" &
   await run "${health_check[@]}"
 }
 
@@ -47,13 +47,13 @@ stop() {
   wait $!
 }
 
-# Takes the architecture, and the agent's command.
+# Takes the agent's architecture.
 play_visits() {
   open_for_the_member_alone buildah run -v "$scratch/door:/door:ro" "lintel-check-door-$1" -- \
-    "${@:2}" --ca /door/ca.crt --token-file /door/front.token --camera /door/visits.mp4
+    lintel-door --ca /door/ca.crt --token-file /door/front.token --camera /door/visits.mp4
 }
 
-start first lintel-server
+start first
 [[ $(run id -u) == 10001 ]] || fail "the wrong user"
 writable=$(run find / -xdev -writable -type d,f -prune 2> /dev/null | sort | xargs) || true
 [[ $writable == "/var/lib/lintel /var/lib/lintel-keys" ]] || fail "it can write to $writable"
@@ -67,25 +67,19 @@ install -d -g 10002 -m 2750 "$scratch/door"
 film_visits "$scratch/door/visits.mp4"
 lintel token create front --role door > "$scratch/door/front.token"
 install -m 0640 "$scratch/data/tls/ca.crt" "$scratch/door"
-play_visits amd64 lintel-door
+play_visits amd64
 stop
 
-start second lintel-server
-lintel person list
+# The emulated server needs seconds for a frame, and an agent drops a decision that is two seconds old.
+# So the ARM64 agent calls the x86-64 server, and the ARM64 server is sent single frames.
+start second
 walk_up
+play_visits arm64
 stop
 
-# The emulator needs seconds for a frame, and the agent drops a decision that is two seconds old. So both
-# programs' clocks are slowed. The CPU is that of a Raspberry Pi 4.
-for each in arm64 door-arm64; do buildah config --env QEMU_CPU=cortex-a72 lintel-check-$each; done
-for folder in keys door; do
-  cp .deps/arm64/root/usr/lib/aarch64-linux-gnu/faketime/libfaketimeMT.so.1 "$scratch/$folder/slow.so"
-done
-slowly=(env "FAKETIME=+0 x0.05")
-start arm64 "${slowly[@]}" LD_PRELOAD=/var/lib/lintel-keys/slow.so lintel-server
+start arm64
 [[ $(run uname -m) == aarch64 ]] || fail "the wrong architecture"
-lintel person list
-play_visits arm64 "${slowly[@]}" LD_PRELOAD=/door/slow.so lintel-door
+walk_up
 stop
 
 # A site's own certificate, which does not name loopback.
@@ -93,6 +87,6 @@ rm -r "$scratch/data/tls"
 openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=doors.example \
   -out "$scratch/keys/site.crt" -keyout "$scratch/keys/site.key" 2> /dev/null
 chown 10001 "$scratch"/keys/site.*
-start second lintel-server --tls-cert /var/lib/lintel-keys/site.crt --tls-key /var/lib/lintel-keys/site.key
+start second --tls-cert /var/lib/lintel-keys/site.crt --tls-key /var/lib/lintel-keys/site.key
 lintel info
 stop

@@ -1,14 +1,15 @@
 # shellcheck shell=bash
 # What the release's checks share. The caller defines the function `lintel`, for which the folder
-# $photos, of <person>/<frame>, is /photos.
+# $data, of <set>/<person>/<frame>, is /photos.
 # shellcheck disable=SC2034
 version=$(build/bin/lintel-server --version)
 release=build/release
 # shellcheck source=/dev/null
 debian=$(. /etc/os-release && echo "$VERSION_CODENAME")
-photos=$(realpath "${LINTEL_ASSETS:-../shared}/data/webcam")
-people=("$photos"/*)
+data=$(realpath "${LINTEL_ASSETS:-../shared}/data")
+people=("$data"/webcam/*)
 members=("${people[@]:0:4}")
+prints=("$data/webcam-prints/${members[0]##*/}"/*)
 
 fail() {
   echo "FAILED: $*" >&2
@@ -21,7 +22,9 @@ image_file() { echo "$release/$1_${version}_$2.image.tar"; }
 
 # Takes the container's name, the image's name and the architecture.
 new_container() {
-  buildah from --quiet --arch "$3" --name "$1" "docker-archive:$(image_file "$2" "$3")"
+  buildah from --quiet --arch "$3" --name "$1" "docker-archive:$(image_file "$2" "$3")" > /dev/null
+  # An emulator imitates a Raspberry Pi 4, which lacks the newer ARM instructions.
+  buildah config --env QEMU_CPU=cortex-a72 "$1"
   # Otherwise buildah 1.28 picks by chance between the image's volume and the one that it is given.
   buildah config --volume /var/lib/lintel- "$1"
 }
@@ -39,33 +42,41 @@ enrol_members() {
   local person frames
   for person in "${members[@]}"; do
     frames=("$person"/*)
-    lintel enroll "${person##*/}" "/photos${frames[0]#"$photos"}"
+    lintel enroll "${person##*/}" "/photos${frames[0]#"$data"}"
   done
 }
 
-# Everybody has three tries with other frames. Members must get in as themselves, and nobody else.
+# Prints the reply for a frame under $data, and fails if it holds no decision.
+identify() {
+  local reply
+  reply=$(lintel --json identify "/photos${1#"$data"}" 2> /dev/null) || true
+  echo "${1#"$data"/}: $(jq -r '.decision // .error.message' <<< "$reply")" >&2
+  [[ $reply == *'"DECISION_'* ]] || fail "no decision"
+  echo "$reply"
+}
+
+# Everybody has three tries with other frames. Members must get in as themselves, and neither a stranger
+# nor a member's print may.
 walk_up() {
-  local person frames frame expected reply admitted
+  local person frames frame expected admitted
   for person in "${people[@]}"; do
     frames=("$person"/*)
     for frame in "${frames[@]:1:3}"; do
-      reply=$(lintel --json identify "/photos${frame#"$photos"}") || true
-      echo "${frame#"$photos"/}: $(jq -r '.decision // .error.message' <<< "$reply")"
-      [[ $reply == *'"DECISION_'* ]] || fail "no decision"
-      admitted=$(jq -r .person_id <<< "$reply")
+      admitted=$(identify "$frame" | jq -r .person_id)
       [[ -z $admitted ]] || break
     done
     expected=
     [[ " ${members[*]} " != *" $person "* ]] || expected=${person##*/}
-    [[ $admitted == "$expected" ]] || fail "$reply"
+    [[ $admitted == "$expected" ]] || fail "${person##*/} was admitted as \"$admitted\""
   done
+  [[ $(identify "${prints[0]}") == *DECISION_NOT_LIVE* ]] || fail "a print was not refused as one"
 }
 
 # Writes a clip in which the first member, a stranger and a print of that member come to the door.
 film_visits() {
-  local member=("${members[0]}"/*) stranger=("${people[-1]}"/*) print=("$photos-prints/${members[0]##*/}"/*)
+  local member=("${members[0]}"/*) stranger=("${people[-1]}"/*)
   ffmpeg -nostdin -v error -y -f lavfi -i color=gray:640x480:rate=15:duration=10.5 \
-    -i "${member[1]}" -i "${stranger[1]}" -i "${print[0]}" -filter_complex "
+    -i "${member[1]}" -i "${stranger[1]}" -i "${prints[0]}" -filter_complex "
       [0][1]overlay=enable='between(t,0.5,2)'[one]; [one][2]overlay=enable='between(t,4,5.5)'[two];
       [two][3]overlay=enable='between(t,7.5,9)', noise=alls=3:allf=t" \
     -preset ultrafast -crf 18 -pix_fmt yuv420p "$1"

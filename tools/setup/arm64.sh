@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 folder=.deps/arm64
 root=$folder/root
-packages=$(grep -hE -- '-dev$|^protobuf-compiler-grpc$|^libfaketime$' tools/setup/packages-{build,test}.txt | paste -sd,)
+packages=$(grep -hE -- '-dev$|^protobuf-compiler-grpc$' tools/setup/packages-{build,test}.txt | paste -sd,)
 openvino=$(grep '^openvino==' tools/setup/requirements-build.txt)
 [[ ! -f $folder/pin.txt || $(< $folder/pin.txt) != "$packages $openvino" ]] || exit 0
 
