@@ -8,6 +8,10 @@ as_root=()
 ((EUID == 0)) || as_root=(sudo)
 
 mapfile -t packages < "tools/setup/packages-$group.txt"
+# A Debian release may need more, where it has split a package.
+# shellcheck source=/dev/null
+more=tools/setup/packages-$group-$(. /etc/os-release && echo "$VERSION_CODENAME").txt
+[[ ! -f $more ]] || mapfile -t -O ${#packages[@]} packages < "$more"
 installed=$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2> /dev/null | grep -cx installed || true)
 if ((installed < ${#packages[@]})); then
   "${as_root[@]}" apt-get update -q
