@@ -2,12 +2,13 @@
 
 import itertools
 import os
+import struct
 import subprocess
 
 import numpy as np
 import pytest
 from door_harness import Doorway
-from harness import BIN, free_port, photo_set, program
+from harness import BIN, free_port, photo_set
 from pictures import opened
 from PIL import Image, ImageEnhance
 from walk_ups import corridor, placed, save_film
@@ -67,33 +68,41 @@ def test_it_says_when_the_camera_is_away(door):
 BT709 = ["-colorspace", "bt709", "-vf"]
 
 
+def mark_as_turned(clip, turns):
+    """Writes a QuickTime file's display matrix, for which ffmpeg 5 and 7 have no common flag."""
+    cos, sin = [(1, 0), (0, 1), (-1, 0), (0, -1)][turns]
+    matrix = struct.pack(">5i", *(value << 16 for value in (cos, -sin, 0, sin, cos)))
+    data = clip.read_bytes()
+    start = data.rindex(b"tkhd") + 44
+    clip.write_bytes(data[:start] + matrix + data[start + len(matrix) :])
+
+
 @pytest.mark.parametrize(
-    ("coding", "remuxing", "flags", "turns", "size"),
+    ("coding", "marked_turns", "flags", "turns", "size"),
     [
-        ([], [], [], 0, (320, 240)),
-        ([*BT709, "scale=out_color_matrix=bt709"], [], [], 0, (320, 240)),
+        ([], 0, [], 0, (320, 240)),
+        ([*BT709, "scale=out_color_matrix=bt709"], 0, [], 0, (320, 240)),
         (
             ["-color_range", "pc", *BT709, "scale=out_color_matrix=bt709:out_range=pc"],
-            *([], [], 0, (320, 240)),
+            *(0, [], 0, (320, 240)),
         ),
-        (["-pix_fmt", "yuv420p10le"], [], [], 0, (320, 240)),
-        (["-c:v", "mjpeg", "-pix_fmt", "yuvj422p", "-q:v", "2"], [], [], 0, (320, 240)),
-        (["-vf", "scale=160:240,setsar=2"], [], [], 0, (320, 240)),
-        (["-vf", "scale=2560:1920"], [], [], 0, (960, 720)),
-        ([], ["-metadata:s:v", "rotate=90"], [], 1, (240, 320)),
-        ([], ["-metadata:s:v", "rotate=180"], [], 2, (320, 240)),
-        ([], ["-metadata:s:v", "rotate=270"], [], 3, (240, 320)),
-        ([], ["-metadata:s:v", "rotate=180"], ["--camera-rotate", "90"], 3, (240, 320)),
+        (["-pix_fmt", "yuv420p10le"], 0, [], 0, (320, 240)),
+        (["-c:v", "mjpeg", "-pix_fmt", "yuvj422p", "-q:v", "2"], 0, [], 0, (320, 240)),
+        (["-vf", "scale=160:240,setsar=2"], 0, [], 0, (320, 240)),
+        (["-vf", "scale=2560:1920"], 0, [], 0, (960, 720)),
+        ([], 1, [], 1, (240, 320)),
+        ([], 2, [], 2, (320, 240)),
+        ([], 3, [], 3, (240, 320)),
+        ([], 2, ["--camera-rotate", "90"], 3, (240, 320)),
     ],
 )
 def test_a_picture_is_upright_and_true_in_shape_and_colour(
-    door, coding, remuxing, flags, turns, size
+    door, coding, marked_turns, flags, turns, size
 ):
-    """`turns` are anticlockwise, as ffmpeg's are."""
+    """Turns are quarters, and anticlockwise."""
     picture = Image.fromarray(QUARTERS).resize((320, 240), Image.NEAREST)
-    coded, clip = save_film(door.folder / "coded.mov", [picture], *coding), door.folder / "c.mov"
-    remux = [program("ffmpeg"), "-v", "error", "-i", coded, "-c", "copy", *remuxing, clip]
-    subprocess.run(remux, check=True)
+    clip = save_film(door.folder / "coded.mov", [picture], *coding)
+    mark_as_turned(clip, marked_turns)
     door.run("check", "--camera", clip, *flags)
     saved = opened(door.folder / "check.jpg")
     assert saved.size == size
