@@ -6,7 +6,7 @@ version=$(build/bin/lintel-server --version)
 release=build/release
 # shellcheck source=/dev/null
 debian=$(. /etc/os-release && echo "$VERSION_CODENAME")
-data=$(realpath "${LINTEL_ASSETS:-../shared}/data")
+data=$(realpath -m "${LINTEL_ASSETS:-../shared}/data")
 people=("$data"/webcam/*)
 members=("${people[@]:0:4}")
 prints=("$data/webcam-prints/${members[0]##*/}"/*)
@@ -15,6 +15,9 @@ fail() {
   echo "FAILED: $*" >&2
   exit 1
 }
+
+[[ -f ${prints[0]} ]] ||
+  fail "the checks need the photo sets webcam and webcam-prints. Set LINTEL_ASSETS to a folder with them in data/."
 
 export BUILDAH_FORMAT=docker BUILDAH_ISOLATION=chroot
 export STORAGE_DRIVER=${STORAGE_DRIVER:-vfs}

@@ -4,6 +4,7 @@
 #include <absl/time/clock.h>
 #include <nlohmann/json.hpp>
 
+#include <csignal>
 #include <iostream>
 
 #include "client/door/locks/lock.h"
@@ -40,6 +41,7 @@ absl::Status Obey(const json& order, const std::string& door, Lock& lock) {
 }  // namespace
 
 int main() try {
+  std::signal(SIGPIPE, SIG_IGN);  // As lintel-door does.
   std::string line;
   std::getline(std::cin, line);
   const json setup = json::parse(line);
