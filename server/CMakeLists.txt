@@ -3,6 +3,7 @@ find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 pkg_check_modules(Libevent REQUIRED IMPORTED_TARGET libevent libevent_openssl libevent_pthreads)
+pkg_check_modules(Systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 # gRPC's standard services.
 add_library(lintel_standard_protos STATIC)
@@ -45,7 +46,8 @@ lintel_library(lintel_grpc
 lintel_program(lintel-server
   SOURCES listeners.cc main.cc options.cc runtime/chores.cc
           runtime/cpu_check.cc serve.cc server_chores.cc
-  DEPS lintel_grpc lintel_http lintel_status_port absl::synchronization CLI11::CLI11 opencv_core)
+  DEPS lintel_grpc lintel_http lintel_status_port absl::synchronization CLI11::CLI11 opencv_core
+       PkgConfig::Systemd)
 
 # They are not hot, and are slow to compile.
 target_compile_options(lintel_grpc PRIVATE -O1)

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
+#include <systemd/sd-daemon.h>
 
 #include <csignal>
 
@@ -85,6 +86,8 @@ absl::Status Serve(const ServerOptions& options) {
     const auto chores = StartServerChores(runtime, *listeners);
     const absl::Cleanup close = [&] { listeners->Close(runtime); };
     RETURN_IF_ERROR(listeners->Open(runtime));
+    // Lets `systemctl start` return. Without systemd it does nothing.
+    sd_notify(/*unset_environment=*/0, "READY=1");
     // Loads the other workers' copies of the networks. The ports are open first, since one copy is
     // enough to serve.
     if (const absl::Status status = models.Prepare(options.workers); !status.ok()) {

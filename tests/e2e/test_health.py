@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import signal
+import socket
 import threading
 import time
 
@@ -42,6 +43,21 @@ def test_check_knows_only_the_servers_services(new_server):
         assert check(about(service)) == SERVING
     refused("NOT_FOUND", "UNKNOWN_SERVICE", check, about("other"))
     refused("INVALID_ARGUMENT", "MALFORMED_REQUEST", check, b"\xff")
+
+
+def test_systemd_is_told_only_once_calls_would_work(new_server, tmp_path_factory):
+    path = tmp_path_factory.mktemp("systemd") / "notify"
+    server = new_server(env={"NOTIFY_SOCKET": str(path)})
+    with (
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd,
+        concurrent.futures.ThreadPoolExecutor() as pool,
+    ):
+        systemd.bind(str(path))
+        systemd.settimeout(120)
+        started = pool.submit(server.start)
+        assert systemd.recv(100) == b"READY=1"
+        assert server.token_file.exists() and server.readiness() == "ok"
+        started.result()
 
 
 def test_watch_sends_only_changes(new_server):
