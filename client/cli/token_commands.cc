@@ -21,6 +21,10 @@ Outcome CreateToken(const Session& session, v1::Token& token) {
     // Standard output has the secret alone, so that it can be redirected into a token file.
     Note(fmt::format("Created {} token {} ({}). Its secret is shown only this once.",
                      EnumWord(token.role()), token.name(), DescribeTokenLimits(token)));
+    if (reply.kept_rules()) {
+      Note(fmt::format("It keeps the revoked door's rules. `lintel door get {}` shows them.",
+                       token.name()));
+    }
     return Printable(reply.secret());
   });
 }

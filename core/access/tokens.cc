@@ -54,6 +54,29 @@ absl::Status AddToken(Edit& edit, Token token, std::string_view secret) {
   return edit.Audit(Action::kCreateToken, token);
 }
 
+// The newest token that had this name, if it was a door's.
+const Token* FindFormerDoor(const State& state, const std::string& name) {
+  const Token* newest = nullptr;
+  state.tokens.ForEach([&](const auto& token) {
+    if (token->name == name && (newest == nullptr || token->number > newest->number))
+      newest = token.get();
+  });
+  return newest != nullptr && newest->role == Role::kDoor ? newest : nullptr;
+}
+
+// Revoking a door's token and creating it again is how a lost secret is replaced, and that must not
+// open the door to more people. Rules that the caller gives come first, but only UpdateDoors lifts
+// a lockdown. Returns whether anything was kept.
+bool KeepFormerRules(const State& state, Token& door) {
+  const Token* former = FindFormerDoor(state, door.name);
+  if (former == nullptr) return false;
+  const DoorRules given = door.rules;
+  if (given == DoorRules()) door.rules = former->rules;
+  if (!door.required_labels.empty()) door.rules.allow.clear();
+  door.rules.lockdown = given.lockdown || former->rules.lockdown;
+  return door.rules != given;
+}
+
 absl::Status ReplaceAdmin(Edit& edit, const std::filesystem::path& file) {
   if (const RecordNumber* old = edit.state.live_token_numbers.Find(kAdminName)) {
     RETURN_IF_ERROR(RevokeToken(edit, **edit.state.tokens.Find(*old)));
@@ -85,7 +108,7 @@ absl::StatusOr<std::shared_ptr<const Token>> FindToken(const State& state,
   if (number == nullptr || !EqualInConstantTime((*state.tokens.Find(*number))->secret_hash, hash)) {
     return Error(absl::StatusCode::kUnauthenticated, "TOKEN_INVALID",
                  "This server has no such token. The first one is in admin.token in the server's "
-                 "data folder; an admin makes others with CreateToken.");
+                 "data folder; an admin makes others with `lintel token create`.");
   }
   return *state.tokens.Find(*number);
 }
@@ -106,6 +129,7 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
     token.searches_per_minute = kDefaultSearchesPerMinute;
   }
   std::string secret = NewSecret();
+  bool kept_rules = false;
   const auto add = [&](Edit& edit) {
     if (token.expire_time && *token.expire_time <= edit.now) {
       return InvalidArgument("INVALID_FIELD", "expire_time has passed. Give a later one, or none.");
@@ -115,8 +139,8 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
     }
     if (edit.state.live_token_numbers.Find(token.name) != nullptr) {
       return AlreadyExists("TOKEN_EXISTS",
-                           fmt::format("There is a token \"{}\" already. Choose another name, or "
-                                       "revoke it first.",
+                           fmt::format("There is a token \"{}\" already. Choose another name. To "
+                                       "replace its secret, revoke it and create it again.",
                                        token.name));
     }
     if (edit.state.live_token_numbers.size() >= kMaxLiveTokens) {
@@ -124,10 +148,12 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
           "TOO_MANY_TOKENS",
           fmt::format("A server holds at most {} tokens. Revoke one first.", kMaxLiveTokens));
     }
-    return AddToken(edit, token, secret);
+    Token added = token;
+    kept_rules = added.role == Role::kDoor && KeepFormerRules(edit.state, added);
+    return AddToken(edit, std::move(added), secret);
   };
   ASSIGN_OR_RETURN(const Receipt receipt, engine.Write(caller, add));
-  return TokenCreated{receipt.revision, std::move(secret)};
+  return TokenCreated{receipt.revision, std::move(secret), kept_rules};
 }
 
 absl::StatusOr<int64_t> RevokeToken(Engine& engine, const Caller& caller, const std::string& name) {

@@ -17,6 +17,7 @@ absl::Status CheckReach(const Token& token, const std::string& gallery_id);
 struct TokenCreated {
   int64_t revision = 0;
   std::string secret;
+  bool kept_rules = false;  // Of a revoked door with the same name.
 };
 
 // Uses the name, role and restrictions in `token`. Only the hash of the secret is stored.

@@ -52,6 +52,7 @@ Result<v1::CreateTokenResponse> CreateToken(RequestCall& call,
   v1::CreateTokenResponse response;
   response.set_revision(created.revision);
   response.set_secret(created.secret);
+  response.set_kept_rules(created.kept_rules);
   return response;
 }
 

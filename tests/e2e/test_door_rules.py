@@ -44,6 +44,34 @@ def test_any_of_several_label_sets_passes_and_the_rules_outlast_a_restart(site, 
     assert answer(door, BOB) == "MATCH"
 
 
+@sqlite_only
+def test_a_door_whose_secret_is_replaced_keeps_its_rules_and_its_lockdown(site, lab, desk):
+    def replaced(role="DOOR", **fields):
+        site.admin.RevokeToken(name="lab")
+        return site.new_token("lab", role, **fields)
+
+    label(site, ANN, lab="yes")
+    label(site, BOB, guard="yes")
+    desk("door", "set", "lab", "--allow", "lab=yes")
+    desk("door", "lockdown", "lab")
+    desk("token", "revoke", "lab")
+    created = desk("token", "create", "lab", "--role", "door")
+    assert "keeps the revoked door's rules" in created.stderr
+    door = site.restart().client(created.stdout.strip())
+    assert answer(door, ANN) == "LOCKED_DOWN"
+    desk("door", "reopen", "lab")
+    door = replaced()
+    assert [answer(door, person) for person in (ANN, BOB)] == ["MATCH", "LABEL_MISSING"]
+
+    # What the caller gives comes first, but lifts no lockdown.
+    door = replaced(required_labels={"guard": "yes"})
+    assert [answer(door, person) for person in (ANN, BOB)] == ["LABEL_MISSING", "MATCH"]
+    desk("door", "lockdown", "lab")
+    assert answer(replaced(rules={"reveal_cards": True}), ANN) == "LOCKED_DOWN"
+    replaced("AUDITOR")
+    assert answer(replaced(), CAT) == "MATCH", "the name has been another kind of token's since"
+
+
 def test_a_lockdown_stops_an_approach_under_way_and_the_log_says_who_was_kept_out(site, lab, desk):
     other = site.new_token("gate", "DOOR")
     with Camera(lab, "site") as camera:
