@@ -66,10 +66,12 @@ Outcome Replay(const Session& session, std::string& path) {
         Count(reply.galleries_erased(), "gallery", "galleries"),
         Count(reply.people_restricted(), "person", "people"),
         Count(reply.tokens_revoked(), "token"),
-        reply.doors_locked_down() == 0 ? ""
-                                       : fmt::format("Locked down {} whose rules had changed: set "
-                                                     "them again, and run `lintel door reopen`.\n",
-                                                     Count(reply.doors_locked_down(), "door")),
+        reply.doors_locked_down() == 0
+            ? ""
+            : fmt::format("Locked down {} whose rules had changed since the backup. `lintel door "
+                          "list` shows which. Set the rules again, and run `lintel door reopen "
+                          "NAME`.\n",
+                          Count(reply.doors_locked_down(), "door")),
         DescribeTime(server.unconfirmed_backup_time()));
   });
 }

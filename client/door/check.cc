@@ -260,8 +260,9 @@ absl::StatusOr<bool> CheckDoor(const DoorConfig& door, const CheckOptions& optio
   for (const auto& lock : locks) CheckLock(*lock, door, options, findings);
   if (sample.ok()) {
     RETURN_IF_ERROR(SavePicture(*sample, rules, options.output));
-    fmt::print("Saved {}. The zone is blue, with the least face in its corner.\n",
-               Printable(options.output));
+    fmt::print(
+        "Saved {}. The zone is blue, and the box in its corner is the smallest face that counts.\n",
+        Printable(options.output));
   }
   return findings.all_fine();
 }

@@ -49,7 +49,7 @@ absl::Status CheckChangeAllowed(const Token* token, const Person* before, const 
         "LABEL_FORBIDDEN",
         fmt::format(
             "The token \"{}\" can change no label, and can add a photo, a card or time only "
-            "for somebody who has no labels but its own. Ask an enroller who is not confined.",
+            "for somebody who has no labels but its own. Ask the security desk or an admin.",
             token->name));
   }
   if (!gains || !token->max_validity) return absl::OkStatus();

@@ -85,15 +85,13 @@ const RefusalText& Explain(Refusal refusal) {
         "10 people. Enrol more, or use an embedding gallery."}},
       {Refusal::kLabelMissing,
        {kNotPermitted, "LABEL_MISSING", "You may not use this door.",
-        "The person lacks a label that this door requires. Add it with UpdatePerson if they should "
-        "pass."}},
+        "The person lacks a label that this door requires. Add it if they should pass."}},
       {Refusal::kNotYetValid,
        {kNotPermitted, "NOT_YET_VALID", "Your access has not started yet.",
-        "The person's valid_from is in the future. Change it with UpdatePerson if they should "
-        "pass."}},
+        "The person's valid_from is in the future. Change it if they should pass."}},
       {Refusal::kExpired,
        {kNotPermitted, "EXPIRED", "Your access has expired.",
-        "The person's valid_until has passed. Change it with UpdatePerson if they should pass."}},
+        "The person's valid_until has passed. Change it if they should pass."}},
       {Refusal::kSuspended,
        {kNotPermitted, "SUSPENDED", "Please see the security desk.",
         "The person is suspended. Lift that with ResumePerson if they should pass."}},

@@ -36,7 +36,7 @@ absl::Status CheckAgainstOthers(const Edit& edit, const Gallery& gallery, const 
               ? fmt::format("This face matches \"{}\", who is enrolled. Use that id, or set "
                             "`allow_lookalike` if they are different people.",
                             other.id)
-              : "This face matches somebody who is enrolled. Ask an enroller who is not confined.");
+              : "This face matches somebody who is enrolled. Ask the security desk or an admin.");
     }
     // The best match is the person themselves, so a lookalike who also matches is no reason to
     // refuse.

@@ -254,7 +254,8 @@ absl::StatusOr<Replayed> ReplayAuditEvents(Engine& engine, RecordNumber token,
     if (!edit.state.head.unconfirmed_backup_time) {
       return FailedPrecondition("NOTHING_TO_CONFIRM",
                                 "No restore awaits confirmation, and a log could now undo later "
-                                "changes. Replay it between a restore and its confirmation.");
+                                "changes. Restore the backup again, and replay the log before you "
+                                "confirm.");
     }
     ASSIGN_OR_RETURN(replayed, Replay(edit, NetChangesOf(events)).Run());
     return absl::OkStatus();

@@ -42,8 +42,8 @@ absl::StatusOr<std::shared_ptr<const Gallery>> State::FindGallery(const std::str
   if (const RecordNumber* gallery = gallery_numbers.Find(id)) return *galleries.Find(*gallery);
   RETURN_IF_ERROR(CheckName("gallery_id", id));
   return NotFound("GALLERY_NOT_FOUND",
-                  fmt::format("There is no gallery \"{}\". Make it with CreateGallery, or see "
-                              "ListGalleries.",
+                  fmt::format("There is no gallery \"{}\". `lintel gallery list` shows them, and "
+                              "`lintel gallery create` makes one.",
                               id));
 }
 

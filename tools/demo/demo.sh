@@ -23,7 +23,8 @@ stop_server() {
   if grep -qsF "$data/server" "/proc/$pid/cmdline"; then
     kill "$pid"
     flock "$data/server" true
-    echo "Stopped the demo's server."
+    echo "Stopped the demo's server. If you exported its settings, undo that with:"
+    echo "  unset LINTEL_SERVER_ADDRESS LINTEL_TOKEN_FILE LINTEL_GALLERY"
   fi
   rm "$data/pid"
 }
