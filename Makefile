@@ -28,6 +28,12 @@ test: deps-test build
 	$(CTEST) build
 	$(PYTEST)
 
+# Leaves out the long runs and PostgreSQL, and takes only the main paths through the real server.
+quick: deps-test build
+	cmake --build build
+	GTEST_FILTER='-Increments.TenThousand*:*IoFault*:LiveProbeTest.*' $(CTEST) build
+	$(PYTEST) -k "not postgresql" $(patsubst %,tests/e2e/test_%.py,cli door door_rules nightly_import people stream)
+
 lint: deps-test deps-lint build
 	tools/lint/lint.sh
 
