@@ -67,14 +67,24 @@ const Token* FindFormerDoor(const State& state, const std::string& name) {
 // Revoking a door's token and creating it again is how a lost secret is replaced, and that must not
 // open the door to more people. Rules that the caller gives come first, but only UpdateDoors lifts
 // a lockdown. Returns whether anything was kept.
-bool KeepFormerRules(const State& state, Token& door) {
+absl::StatusOr<bool> KeepFormerRules(const State& state, Token& door) {
   const Token* former = FindFormerDoor(state, door.name);
   if (former == nullptr) return false;
-  const DoorRules given = door.rules;
-  if (given == DoorRules()) door.rules = former->rules;
-  if (!door.required_labels.empty()) door.rules.allow.clear();
+  // The command that first made the door, run again, would undo what UpdateDoors has set since.
+  if (!door.required_labels.empty() && !former->rules.allow.empty()) {
+    return InvalidArgument(
+        "INVALID_FIELD",
+        fmt::format("The door \"{0}\" keeps the labels that it was last set to allow. Leave out "
+                    "required_labels (--require), and change them with `lintel door set {0}`.",
+                    door.name));
+  }
+  const DoorRules given = RulesOf(door);
+  if (door.rules == DoorRules()) {
+    door.rules = former->rules;
+    if (door.required_labels.empty()) door.required_labels = former->required_labels;
+  }
   door.rules.lockdown = given.lockdown || former->rules.lockdown;
-  return door.rules != given;
+  return RulesOf(door) != given;
 }
 
 absl::Status ReplaceAdmin(Edit& edit, const std::filesystem::path& file) {
@@ -130,7 +140,7 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
   }
   std::string secret = NewSecret();
   bool kept_rules = false;
-  const auto add = [&](Edit& edit) {
+  const auto add = [&](Edit& edit) -> absl::Status {
     if (token.expire_time && *token.expire_time <= edit.now) {
       return InvalidArgument("INVALID_FIELD", "expire_time has passed. Give a later one, or none.");
     }
@@ -149,7 +159,9 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
           fmt::format("A server holds at most {} tokens. Revoke one first.", kMaxLiveTokens));
     }
     Token added = token;
-    kept_rules = added.role == Role::kDoor && KeepFormerRules(edit.state, added);
+    if (added.role == Role::kDoor) {
+      ASSIGN_OR_RETURN(kept_rules, KeepFormerRules(edit.state, added));
+    }
     return AddToken(edit, std::move(added), secret);
   };
   ASSIGN_OR_RETURN(const Receipt receipt, engine.Write(caller, add));

@@ -165,7 +165,10 @@ class Replay {
     if (token.revoke_time) return;
     if (net.ended) {
       ++done_.tokens_revoked;
-      return Do([&] { return RevokeToken(edit_, token); });
+      // A door that is created again inherits these rules, which may have been tightened since.
+      Token revoked = token;
+      if (IsDoor(token)) revoked.rules.lockdown = true;
+      return Do([&] { return RevokeToken(edit_, revoked); });
     }
     // A replay cannot tell whether changed rules are stricter, so it locks the door down until an
     // admin sets them again.

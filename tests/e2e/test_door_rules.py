@@ -63,8 +63,15 @@ def test_a_door_whose_secret_is_replaced_keeps_its_rules_and_its_lockdown(site, 
     door = replaced()
     assert [answer(door, person) for person in (ANN, BOB)] == ["MATCH", "LABEL_MISSING"]
 
+    site.admin.RevokeToken(name="lab")
+    again = desk("token", "create", "lab", "--role", "door", "--require", "guard=yes", code=2)
+    assert "lintel door set lab" in again.stderr
+
     # What the caller gives comes first, but lifts no lockdown.
-    door = replaced(required_labels={"guard": "yes"})
+    site.new_token("lab", "DOOR", rules={"reveal_cards": True})
+    replaced(required_labels={"lab": "yes"})
+    replaced(required_labels={"guard": "yes"})
+    door = replaced()
     assert [answer(door, person) for person in (ANN, BOB)] == ["LABEL_MISSING", "MATCH"]
     desk("door", "lockdown", "lab")
     assert answer(replaced(rules={"reveal_cards": True}), ANN) == "LOCKED_DOWN"
@@ -172,8 +179,10 @@ def test_a_replay_locks_down_a_changed_door_and_repeats_only_stricter_gallery_op
 ):
     site.new_token("gate", "DOOR")
     desk("door", "set", "gate", "--hours", "daily 00:00-24:00")
+    site.new_token("yard", "DOOR")
     desk("backup", "site.backup")
     desk("door", "set", "lab", "--allow", "lab=yes")
+    desk("token", "revoke", "yard")
     options = {"liveness": "LIVENESS_REQUIRED", "max_false_accept_rate": 0.01}
     site.admin.UpdateGallery(**SITE, options=options)
     copy = new_server("--key-file", site.data_dir / "master.key")
@@ -181,8 +190,9 @@ def test_a_replay_locks_down_a_changed_door_and_repeats_only_stricter_gallery_op
     events = list(reversed(site.admin.ListAuditEvents().events))
     assert copy.start().admin.ReplayAuditEvents(events=events).doors_locked_down == 1
     copy.admin.ConfirmRestore()
+    copy.new_token("yard", "DOOR")
     options = copy.admin.GetGallery(**SITE).gallery.options
     assert (name_of(options, "liveness"), options.max_false_accept_rate) == ("REQUIRED", 0.001)
     there = {"LINTEL_SERVER_ADDRESS": copy.address, "LINTEL_TOKEN_FILE": str(copy.token_file)}
     doors = json.loads(desk("door", "list", "--json", env=there).stdout)["doors"]
-    assert [door["rules"]["lockdown"] for door in doors] == [True, False]
+    assert [door["rules"]["lockdown"] for door in doors] == [True, False, True]
