@@ -25,6 +25,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from launcher import free_port
 
 DEPS = Path(__file__).resolve().parents[2] / ".deps"
 OSDP_PANELS = ["libosdp", "osdp"]
@@ -37,11 +38,6 @@ def wait_for(condition, seconds=10):
         assert time.monotonic() < deadline, f"Not within {seconds} s"
         time.sleep(0.02)
     return result
-
-
-def unused_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def self_signed(folder, name, host="IP:127.0.0.1"):
@@ -240,7 +236,7 @@ class Broker(PeerProcess):
         """With a `password`, the only user is "door"."""
         self.folder = folder / "broker"
         self.folder.mkdir()
-        self.port, self.watch_port, self.watcher = unused_port(), unused_port(), None
+        self.port, self.watch_port, self.watcher = free_port(), free_port(), None
         self.url = f"mqtt{'s' if certificate else ''}://127.0.0.1:{self.port}"
         lines = ["per_listener_settings true", "user root", "log_type all", "set_tcp_nodelay true"]
         lines += [f"listener {self.watch_port} 127.0.0.1", "allow_anonymous true"]

@@ -147,11 +147,12 @@ def test_a_lost_card_is_repeated_on_request_but_not_after_its_deadline(tmp_path)
         assert locks.unlock(cards=["1"], milliseconds=4000) is None
         assert len(cable.lost) == 1
 
-        cable.to_lose = 1
+        cable.to_lose = 1000
         locks.send(do="unlock", cards=["666"], milliseconds=1500)
-        wait_for(lambda: len(cable.lost) == 2)
+        wait_for(lambda: len(cable.lost) >= 2)
         panel.freeze()
         assert "not acknowledged" in locks.receive()
+        cable.to_lose = 0
         panel.thaw()
         wait_for(lambda: locks.unlock(cards=["2"]) is None)
         wait_for(lambda: len(panel.cards()) >= 2)

@@ -23,7 +23,9 @@ def test_a_notice_is_signed_and_even_the_last_is_sent(tmp_path):
     with Relay() as receiver, Locks(settings_for(receiver, tmp_path)) as locks:
         assert "only gives notice" in locks.unlock()
         locks.notify(display_name=AWKWARD, cards=["31337"], unlocked=True)
-    (request,) = receiver.requests
+    # A notice that was under way at the stop is sent again, under the same id.
+    assert len({request.headers["webhook-id"] for request in receiver.requests}) == 1
+    request = receiver.requests[-1]
     id_, timestamp, signature = (
         request.headers[f"webhook-{part}"] for part in ("id", "timestamp", "signature")
     )

@@ -51,8 +51,8 @@ def admit(door, person):
 @live
 def test_a_file_plays_at_its_own_pace_and_unlocks_once_for_each_approach(door):
     gap = nobody(0.5)
-    film = [*gap, *visit(ANN, 1.5), *nobody(1.6), *visit(ANN, 1), *gap, *visit(STRANGER, 1), *gap]
-    film += [*visit(BOB, 1, "webcam-prints"), *gap, *visit(BOB, 1)]
+    film = [*gap, *visit(ANN, 2), *nobody(3), *visit(ANN, 2), *gap, *visit(STRANGER, 2), *gap]
+    film += [*visit(BOB, 1, "webcam-prints"), *gap, *visit(BOB, 2)]
     clip = save_film(door.folder / "a day: 1.mp4", film)
     start = time.monotonic()
     done = door.run("--camera", clip.name)

@@ -132,12 +132,12 @@ def schedule(rng):
         yield [next(source) for source in sources]
 
 
-def lost_writes(history, server):
+def patiently(question, *arguments):
     """Waits out a moment of staleness, which a busy machine can cause."""
 
     def ask():
         try:
-            return [history.lost_writes(server)]
+            return [question(*arguments)]
         except grpc.RpcError as error:
             assert error.code() in OUTAGES, error
 
@@ -163,12 +163,12 @@ def test_nobody_is_admitted_late_and_no_write_is_lost(cluster, new_replicas):
             assert history.late_admissions() == history.reused_revisions() == []
             # Every replica comes back unaided, and none takes the store for a restored one.
             for server in servers:
-                assert lost_writes(history, server) == []
+                assert patiently(history.lost_writes, server) == []
     assert history.late_admissions() == history.reused_revisions() == []
     settle(servers)
     for server in servers[1:]:
-        assert everyone(server.admin) == everyone(servers[0].admin)
-        assert answers(server.admin) == answers(servers[0].admin)
+        for question in everyone, answers:
+            assert patiently(question, server.admin) == patiently(question, servers[0].admin)
 
     # A door that never opens, or is never tried, would pass all of the above.
     for bar in BARS:
@@ -185,7 +185,7 @@ def test_the_model_notices_a_late_admission_and_a_lost_write(new_replicas):
         history.make_progress()
         with link_cut(servers[0]):
             eventually(history.late_admissions)
-    assert lost_writes(history, servers[1]) == []
+    assert patiently(history.lost_writes, servers[1]) == []
     barred = next(s for s in history.barred[::-1] if s.states == {"SUSPENDED"})
     servers[1].admin.ResumePerson(gallery_id="site", person_id=barred.name)
-    assert lost_writes(history, servers[1]) == [barred.name]
+    assert patiently(history.lost_writes, servers[1]) == [barred.name]

@@ -15,12 +15,21 @@ from typing import Any
 PATIENCE_SECONDS = 120
 POLL_SECONDS = 0.005  # Short, since the benchmarks time the start.
 WILDCARDS = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
+MOST_RESERVATIONS = 100
+RESERVATIONS: list[socket.socket] = []
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """A port for a program that listens with SO_REUSEADDR, as servers do.
+
+    It stays bound here for a while, so that the kernel gives it to nobody else meanwhile."""
+    if len(RESERVATIONS) == MOST_RESERVATIONS:
+        RESERVATIONS.pop(0).close()
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    RESERVATIONS.append(reservation)
+    return int(reservation.getsockname()[1])
 
 
 class Launcher:
