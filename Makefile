@@ -4,10 +4,10 @@ export LINTEL_ASSETS := $(abspath $(or $(LINTEL_ASSETS),../shared))
 PYTHON := .deps/venv/bin/python
 # Three at a time on two cores, since many tests wait for a timer.
 PYTEST := $(PYTHON) -m pytest -q -n 3
-CTEST := ctest --output-on-failure -j 2 --test-dir
+CTEST := ctest --output-on-failure --no-tests=error -j 2 --test-dir
 TESTABLE = $(if $(wildcard .deps/venv/test.txt),ON,OFF)
 
-.PHONY: build run demo demo-stop test quick lint sanitize fuzz soak trials bench calibrate reproduce package debs debs-arm64 release deps models clean
+.PHONY: build run demo demo-stop test quick lint sanitize fuzz soak trials bench calibrate reproduce package debs debs-arm64 release can-cross-build deps models clean
 .NOTPARALLEL:
 
 build: models
@@ -82,16 +82,19 @@ package: debs
 debs: build
 	cd build && cpack
 
-debs-arm64: deps-test deps-release debs
+debs-arm64: can-cross-build deps-test deps-release debs
 	tools/package/arm64.sh
 
 # The packages, the wheel and the images, in build/release. Each is then run away from the checkout.
-release: package debs-arm64
+release: can-cross-build package debs-arm64
 	tools/package/release.sh
+
+can-cross-build:
+	@[ "$$(id -u) $$(uname -m)" = "0 x86_64" ] || { echo "Run this as root, on an x86-64 machine." >&2; exit 1; }
 
 deps: deps-build
 
-# The other groups need its Python.
+# These groups install into the Python environment that deps-build makes.
 deps-test deps-lint deps-bench deps-release: deps-build
 
 deps-%:

@@ -39,7 +39,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION net)
 if(CMAKE_CROSSCOMPILING)
   set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
 else()
-  # It cannot read another machine's programs, so tools/package/arm64.sh passes on what it finds here.
+  # dpkg-shlibdeps cannot read cross-built programs, so tools/package/arm64.sh copies these Depends.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 endif()
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

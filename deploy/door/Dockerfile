@@ -33,6 +33,7 @@ RUN --mount=type=bind,from=packages,target=/mnt \
 ENV LINTEL_DOOR_METRICS_LISTEN=0.0.0.0:9465 STATE_DIRECTORY=/var/lib/lintel-door
 USER 10002:10002
 EXPOSE 9465
-HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["curl", "-fs", "-m", "2", "--noproxy", "*", "http://127.0.0.1:9465/readyz"]
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["sh", "-c", \
+    "curl -fs -m 2 --noproxy '*' http://127.0.0.1:${LINTEL_DOOR_METRICS_LISTEN##*:}/readyz"]
 ENTRYPOINT ["lintel-door"]
 CMD ["--config", "/etc/lintel-door/doors.conf"]

@@ -3,6 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 PATH=$PWD/.deps/venv/bin:$PWD/.deps/tools/bin:$PATH
+if [[ ! -x .deps/tools/bin/biome ]]; then
+  echo "The linters biome, buf and docker-compose come from conda-forge. Put micromamba on the path." >&2
+  exit 1
+fi
 
 git ls-files -z '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck

@@ -54,7 +54,8 @@ if [[ ${1:-} == --inside ]]; then
 fi
 with_server() { unshare --mount --net --pid --fork tools/package/check_deb.sh --inside "$root" "$1"; }
 
-root=$(mktemp -d)
+# Not /tmp, where Debian 13 allows no devices.
+root=$(mktemp -d -p /var/tmp)
 trap 'rm -rf --one-file-system "$root" "$root.venv"' EXIT
 /usr/bin/python3 -m venv "$root.venv"
 "$root.venv/bin/pip" install -q "$release"/*.whl

@@ -28,7 +28,7 @@ new_container() {
   buildah from --quiet --arch "$3" --name "$1" "docker-archive:$(image_file "$2" "$3")" > /dev/null
   # An emulator imitates a Raspberry Pi 4, which lacks the newer ARM instructions.
   buildah config --env QEMU_CPU=cortex-a72 "$1"
-  # Otherwise buildah 1.28 picks by chance between the image's volume and the one that it is given.
+  # The dash removes the image's VOLUME, which buildah 1.28 sometimes mounts in place of ours.
   buildah config --volume /var/lib/lintel- "$1"
 }
 

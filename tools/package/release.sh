@@ -17,5 +17,6 @@ done
 
 tools/package/check_deb.sh
 tools/package/check_image.sh
+tools/package/check_fetch.sh
 (cd "$release" && sha256sum -- lintel* > SHA256SUMS)
 echo "Release $version is in $release."

@@ -50,24 +50,20 @@ fi
 
 # Debian lacks these, or has them too old. Without micromamba, the tests that need them skip and say so.
 from_conda_forge() {
-  if [[ ! -x .deps/tools/bin/$1 ]] && command -v micromamba > /dev/null; then
+  if [[ ! -x .deps/tools/bin/${1%=*} ]] && command -v micromamba > /dev/null; then
     mkdir -p .deps/tools/conda-meta
     micromamba install -q -y -p "$PWD/.deps/tools" -c conda-forge "$@"
   fi
 }
-[[ $group != test ]] || from_conda_forge buf grpcurl
+[[ $group != test ]] || from_conda_forge buf=1.66.0 grpcurl
 [[ $group != test ]] || from_conda_forge mediamtx
 # Door terminals' TLS library. Debian's 2.28 is more lenient than the 3.x that they ship.
 if [[ $group == test && ! -d .deps/mbedtls ]] && command -v micromamba > /dev/null; then
   micromamba create -q -y -p "$PWD/.deps/mbedtls" -c conda-forge mbedtls=3.6
 fi
 if [[ $group == lint ]]; then
-  from_conda_forge biome
+  from_conda_forge biome=2.4.10
   from_conda_forge docker-compose
-  if [[ ! -x .deps/tools/bin/docker-compose ]]; then
-    echo "The linters biome, buf and docker-compose come from conda-forge. Put micromamba on the path." >&2
-    exit 1
-  fi
 fi
 
 # Unpacked and not installed, since Debian's package would start a service.
