@@ -20,7 +20,7 @@ def lintel(server, new_gallery, tmp_path):
     for index, folder in enumerate(("staff", "spare")):
         (tmp_path / folder).mkdir()
         for name, photos in zip("abc", people(), strict=False):
-            shutil.copy(photos[index], tmp_path / folder / f"{name}.jpg")
+            shutil.copyfile(photos[index], tmp_path / folder / f"{name}.jpg")
     return Lintel(server, tmp_path, new_gallery())
 
 

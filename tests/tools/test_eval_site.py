@@ -22,7 +22,7 @@ def site(tmp_path, photo_set):
     """The arguments for five members with flat badge files, and two people with none."""
     (tmp_path / "badges").mkdir()
     for person in sorted(photo_set("webcam").iterdir())[2:]:
-        shutil.copy(min(person.iterdir()), tmp_path / "badges" / f"{person.name}.jpg")
+        shutil.copyfile(min(person.iterdir()), tmp_path / "badges" / f"{person.name}.jpg")
     frames = linked(photo_set("webcam"), tmp_path / "frames", slice(None), slice(4, 7))
     prints = linked(photo_set("webcam-prints"), tmp_path / "prints", slice(None), slice(-2, None))
     return ["door", frames, "--badges", tmp_path / "badges", "--prints", prints]
