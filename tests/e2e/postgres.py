@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import eventually
+from launcher import reserve_port
 
 PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin"), default=Path("/nonexistent"))
 # PostgreSQL refuses to run as root.
@@ -24,15 +25,13 @@ class Node:
 
     def __init__(self):
         if not (PROGRAMS / "initdb").exists():
-            pytest.skip("PostgreSQL 15 is not installed")
+            pytest.skip("PostgreSQL is not installed")
         self.folder = Path(tempfile.mkdtemp(prefix="lintel-postgres-"))
         self.data = self.folder / "data"
         if USER:
             shutil.chown(self.folder, USER)
-        # Bound but never listening, so that no other test gets the port while this server is down.
-        self.reservation = socket.socket()
-        self.reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self.reservation.bind(("127.0.0.1", 0))
+        # So that no other test gets the port while this server is down.
+        self.reservation = reserve_port()
         self.port = self.reservation.getsockname()[1]
 
     def url(self, database="postgres", user="postgres"):

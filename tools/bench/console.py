@@ -1,7 +1,6 @@
 """The console in Chromium, on a site of 100,000 people and 3 million events."""
 
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,10 +9,9 @@ from pathlib import Path
 from chromium import launch
 from figure import ROUNDS, Figure
 from inputs import photo_set
-from pages import EVENTS, PEOPLE
+from pages import make_busy_site
 from playwright.sync_api import Page, sync_playwright
 from serving import Server, serving
-from sites import BENCHMARKS
 
 VISITOR = "Visitor number 12"
 KEYS_A_SECOND = 4
@@ -125,8 +123,7 @@ def time_console(folder: Path) -> Iterator[Figure]:
 
 
 def console(scratch: Path) -> Iterator[Figure]:
-    subprocess.run([BENCHMARKS, "site", scratch / "site", str(PEOPLE), str(EVENTS)], check=True)
-    yield from time_console(scratch / "site")
+    yield from time_console(make_busy_site(scratch))
 
 
 if __name__ == "__main__":

@@ -149,9 +149,13 @@ def time_sheets(server: Server) -> Iterator[Figure]:
     yield against_idle("such sheets", [turn(server, reading_sheets) for _ in range(ROUNDS)])
 
 
-def pages(scratch: Path) -> Iterator[Figure]:
+def make_busy_site(scratch: Path) -> Path:
     subprocess.run([BENCHMARKS, "site", scratch / "site", str(PEOPLE), str(EVENTS)], check=True)
-    yield from time_pages(scratch / "site")
+    return scratch / "site"
+
+
+def pages(scratch: Path) -> Iterator[Figure]:
+    yield from time_pages(make_busy_site(scratch))
 
 
 if __name__ == "__main__":

@@ -19,17 +19,21 @@ MOST_RESERVATIONS = 100
 RESERVATIONS: list[socket.socket] = []
 
 
-def free_port() -> int:
-    """A port for a program that listens with SO_REUSEADDR, as servers do.
-
-    It stays bound here for a while, so that the kernel gives it to nobody else meanwhile."""
-    if len(RESERVATIONS) == MOST_RESERVATIONS:
-        RESERVATIONS.pop(0).close()
+def reserve_port() -> socket.socket:
+    """Bound but never listening, so that the kernel gives its port to nobody else. A server can
+    still listen there, since servers set SO_REUSEADDR."""
     reservation = socket.socket()
     reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     reservation.bind(("127.0.0.1", 0))
-    RESERVATIONS.append(reservation)
-    return int(reservation.getsockname()[1])
+    return reservation
+
+
+def free_port() -> int:
+    """A port that stays reserved until many more have been asked for."""
+    if len(RESERVATIONS) == MOST_RESERVATIONS:
+        RESERVATIONS.pop(0).close()
+    RESERVATIONS.append(reserve_port())
+    return int(RESERVATIONS[-1].getsockname()[1])
 
 
 class Launcher:

@@ -5,7 +5,7 @@ import { toTimestamp } from "../session/clock";
 import { link } from "../session/route";
 import { useSession } from "../session/session";
 import { Button, TextField } from "../ui/form";
-import { Badge, Card, Figure, Page } from "../ui/layout";
+import { Badge, Card, Figure, NotShown, Page } from "../ui/layout";
 import { Empty, Loaded, Notice } from "../ui/notices";
 import { DOOR_STATES } from "../words/states";
 import { count, number } from "../words/text";
@@ -127,11 +127,7 @@ function DoorList({ doors }: { doors: Door[] }) {
             </li>
           ))}
       </ul>
-      {found.length > DOORS_SHOWN && (
-        <p className="hint">
-          And {number(found.length - DOORS_SHOWN)} more. Type a name to find one.
-        </p>
-      )}
+      <NotShown total={found.length} shown={DOORS_SHOWN} />
     </>
   );
 }

@@ -5,10 +5,10 @@ import { toMs } from "../session/clock";
 import { useSession } from "../session/session";
 import { ActionDialog } from "../ui/Dialog";
 import { Button, SelectField, TextField } from "../ui/form";
-import { Badge, Card, Table } from "../ui/layout";
+import { Badge, Card, NotShown, Table } from "../ui/layout";
 import { Empty, Loaded } from "../ui/notices";
 import { describeRole } from "../words/states";
-import { capital, describeDuration, describeLabels, number } from "../words/text";
+import { capital, describeDuration, describeLabels } from "../words/text";
 import { NewStaffTokenDialog } from "./NewStaffTokenDialog";
 
 const TOKENS_SHOWN = 100;
@@ -101,11 +101,7 @@ function TokenTable({ tokens, revoke }: { tokens: Token[]; revoke?: (token: Toke
           </tr>
         ))}
       </Table>
-      {tokens.length > TOKENS_SHOWN && (
-        <p className="hint">
-          And {number(tokens.length - TOKENS_SHOWN)} more. Type a name to find one.
-        </p>
-      )}
+      <NotShown total={tokens.length} shown={TOKENS_SHOWN} />
     </>
   );
 }

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import type { Paging } from "../api/hooks";
 import { link } from "../session/route";
 import type { StateWords } from "../words/states";
-import { sortedLabels } from "../words/text";
+import { number, sortedLabels } from "../words/text";
 import { Button } from "./form";
 import { Icon } from "./Icon";
 
@@ -117,6 +117,12 @@ export function Pager({ number, previous, next }: Paging) {
       </Button>
     </div>
   );
+}
+
+/** Says how many are left out of a list that shows only its first few, and can be searched. */
+export function NotShown({ total, shown }: { total: number; shown: number }) {
+  if (total <= shown) return null;
+  return <p className="hint">And {number(total - shown)} more. Type a name to find one.</p>;
 }
 
 export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
