@@ -65,8 +65,8 @@ const Token* FindFormerDoor(const State& state, const std::string& name) {
 }
 
 // Revoking a door's token and creating it again is how a lost secret is replaced, and that must not
-// open the door to more people. Rules that the caller gives come first, but only UpdateDoors lifts
-// a lockdown. Returns whether anything was kept.
+// open the door to more people. So each rule stays unless the caller gives that rule, and only
+// UpdateDoors lifts one. Returns whether anything was kept.
 absl::StatusOr<bool> KeepFormerRules(const State& state, Token& door) {
   const Token* former = FindFormerDoor(state, door.name);
   if (former == nullptr) return false;
@@ -79,11 +79,19 @@ absl::StatusOr<bool> KeepFormerRules(const State& state, Token& door) {
                     door.name));
   }
   const DoorRules given = RulesOf(door);
-  if (door.rules == DoorRules()) {
-    door.rules = former->rules;
-    if (door.required_labels.empty()) door.required_labels = former->required_labels;
-  }
-  door.rules.lockdown = given.lockdown || former->rules.lockdown;
+  if (given.allow.empty()) door.required_labels = former->required_labels;
+  const auto keep_unless_given = [&](auto rule) {
+    if (given.*rule == DoorRules().*rule) door.rules.*rule = former->rules.*rule;
+  };
+  keep_unless_given(&DoorRules::allow);
+  keep_unless_given(&DoorRules::hours);
+  keep_unless_given(&DoorRules::closed_dates);
+  keep_unless_given(&DoorRules::time_zone);
+  keep_unless_given(&DoorRules::lockdown);
+  keep_unless_given(&DoorRules::min_face_height);
+  keep_unless_given(&DoorRules::zone);
+  keep_unless_given(&DoorRules::reveal_cards);
+  keep_unless_given(&DoorRules::hold_refused_minutes);
   return RulesOf(door) != given;
 }
 

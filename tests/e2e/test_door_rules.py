@@ -67,8 +67,10 @@ def test_a_door_whose_secret_is_replaced_keeps_its_rules_and_its_lockdown(site, 
     again = desk("token", "create", "lab", "--role", "door", "--require", "guard=yes", code=2)
     assert "lintel door set lab" in again.stderr
 
-    # What the caller gives comes first, but lifts no lockdown.
-    site.new_token("lab", "DOOR", rules={"reveal_cards": True})
+    # What the caller gives comes first, but lifts no other rule.
+    door = site.new_token("lab", "DOOR", rules={"reveal_cards": True})
+    assert answer(door, BOB) == "LABEL_MISSING"
+    desk("door", "set", "lab", "--allow", "everybody")
     replaced(required_labels={"lab": "yes"})
     replaced(required_labels={"guard": "yes"})
     door = replaced()
@@ -77,6 +79,26 @@ def test_a_door_whose_secret_is_replaced_keeps_its_rules_and_its_lockdown(site, 
     assert answer(replaced(rules={"reveal_cards": True}), ANN) == "LOCKED_DOWN"
     replaced("AUDITOR")
     assert answer(replaced(), CAT) == "MATCH", "the name has been another kind of token's since"
+
+
+def test_a_replaced_door_keeps_every_rule_that_its_request_leaves_out(site):
+    rules = {
+        "allow": [{"labels": {"lab": "yes"}}],
+        "hours": [{"days": [1], "start_minute": 420, "end_minute": 1140}],
+        "closed_dates": ["2030-12-25"],
+        "time_zone": "Europe/Berlin",
+        "lockdown": True,
+        "min_face_height": 0.25,
+        "zone": {"left": 0.25, "right": 1, "bottom": 1},
+        "reveal_cards": True,
+        "hold_refused_minutes": 5,
+    }
+    whole = site.new_token("gate", "DOOR", rules=rules).ListDoors().doors[0].rules
+    assert set(rules) == set(whole.DESCRIPTOR.fields_by_name), "a new rule must be kept too"
+    for name, value in rules.items():
+        site.admin.RevokeToken(name="gate")
+        door = site.new_token("gate", "DOOR", rules={name: value})
+        assert door.ListDoors().doors[0].rules == whole, name
 
 
 def test_a_lockdown_stops_an_approach_under_way_and_the_log_says_who_was_kept_out(site, lab, desk):
