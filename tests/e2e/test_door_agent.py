@@ -199,8 +199,9 @@ def test_a_camera_that_repeats_one_picture_of_a_member_is_frozen(door):
 @live
 def test_an_unlock_that_failed_is_not_tried_again(door):
     door.relay.status = 500
-    film = [*nobody(0.3), *visit(ANN, 1), *nobody(0.5), *visit(ANN, 1)]
-    done = door.run("--camera", save_film(door.folder / "twice.mkv", film))
+    # Three times, since a busy machine may skip all the frames of one short absence.
+    film = [*nobody(0.3), *visit(ANN, 1), *[*nobody(0.5), *visit(ANN, 1)] * 3]
+    done = door.run("--camera", save_film(door.folder / "again.mkv", film))
     assert door.relay.people == [ANN]
     assert "Dropped the unlock" in done.stderr and "No second unlock" in done.stderr
 

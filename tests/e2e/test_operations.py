@@ -101,11 +101,11 @@ def test_work_whose_deadline_has_passed_is_dropped(new_server):
     slow = io.BytesIO()
     Image.linear_gradient("L").resize((5000, 5000)).save(slow, "PNG")
     doors = [
-        server.admin.begin("Identify", gallery_id="site", image=slow.getvalue()) for _ in range(16)
+        server.admin.begin("Identify", gallery_id="site", image=slow.getvalue()) for _ in range(28)
     ]
     eventually(lambda: server.metrics()['lintel_queue_depth{queue="door"}'] > 0)
     late = server.admin.begin(
-        "Enroll", 0.05, gallery_id="site", person_id="late", image=crop("late")
+        "Enroll", 0.3, gallery_id="site", person_id="late", image=crop("late")
     )
     assert late.code().name == "DEADLINE_EXCEEDED"
     assert {door.code().name for door in doors} == {"OK"}
