@@ -25,6 +25,7 @@ Outcome CreateToken(const Session& session, v1::Token& token) {
       Note(fmt::format("It keeps the revoked door's rules. `lintel door get {}` shows them.",
                        token.name()));
     }
+    if (reply.locked_down()) Note("It is locked down. `lintel door reopen` lifts that.");
     return Printable(reply.secret());
   });
 }

@@ -98,6 +98,15 @@ absl::Status ChangeAdminsLockdown(Edit& edit, const std::function<void(DoorRules
 
 }  // namespace
 
+// Nothing else locks down an admin token, and a site always has one.
+bool IsSiteLockedDown(const State& state) {
+  bool locked = false;
+  state.tokens.ForEach([&](const auto& token) {
+    locked |= token->role == Role::kAdmin && !token->revoke_time && token->rules.lockdown;
+  });
+  return locked;
+}
+
 std::map<std::string, std::string> RulesAsText(const DoorRules& rules) {
   std::map<std::string, std::string> text;
   const auto append = [&](const char* field, const std::string& item) {

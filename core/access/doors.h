@@ -12,6 +12,14 @@ namespace lintel {
 
 inline bool IsDoor(const Token& token) { return token.role == Role::kDoor && !token.revoke_time; }
 
+// An admin token can call Identify too, and a terminal may have been given one.
+inline bool CanAdmit(const Token& token) {
+  return (token.role == Role::kDoor || token.role == Role::kAdmin) && !token.revoke_time;
+}
+
+// Whether all doors were locked down at once, and have not been reopened at once since.
+bool IsSiteLockedDown(const State& state);
+
 // The door's rules, with any required_labels of its token shown as the only set in `allow`.
 DoorRules RulesOf(const Token& door);
 

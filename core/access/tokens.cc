@@ -13,7 +13,6 @@ namespace lintel {
 namespace {
 
 constexpr int kDefaultSearchesPerMinute = 300;
-constexpr const char* kAdminName = "admin";
 
 // The prefix lets secret scanners find a leaked token. With 256 random bits a fast hash is enough.
 std::string NewSecret() { return "lintel_" + ToHex(AsBytes(RandomKey())); }
@@ -47,7 +46,10 @@ absl::Status CheckNewToken(const Token& token) {
   return absl::OkStatus();
 }
 
-absl::Status AddToken(Edit& edit, Token token, std::string_view secret) {
+// Completes `token` as it is stored. One that is made during a lockdown of all doors starts locked
+// down, so that replacing a door's secret meanwhile does not reopen it.
+absl::Status AddToken(Edit& edit, Token& token, std::string_view secret) {
+  if (CanAdmit(token) && IsSiteLockedDown(edit.state)) token.rules.lockdown = true;
   token.secret_hash = Sha256(secret);
   token.create_time = edit.now;
   ASSIGN_OR_RETURN(token.number, edit.store.Add(RecordKind::kToken, 0, Encode(token)));
@@ -100,7 +102,8 @@ absl::Status ReplaceAdmin(Edit& edit, const std::filesystem::path& file) {
     RETURN_IF_ERROR(RevokeToken(edit, **edit.state.tokens.Find(*old)));
   }
   const std::string secret = NewSecret();
-  RETURN_IF_ERROR(AddToken(edit, {.name = kAdminName, .role = Role::kAdmin}, secret));
+  Token admin{.name = kAdminName, .role = Role::kAdmin};
+  RETURN_IF_ERROR(AddToken(edit, admin, secret));
   // Before the commit, so that no crash leaves an admin whose secret nobody has.
   return WritePrivateFile(file, secret + "\n");
 }
@@ -146,8 +149,7 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
   if (token.role == Role::kDoor && token.searches_per_minute == 0) {
     token.searches_per_minute = kDefaultSearchesPerMinute;
   }
-  std::string secret = NewSecret();
-  bool kept_rules = false;
+  TokenCreated created{.secret = NewSecret()};
   const auto add = [&](Edit& edit) -> absl::Status {
     if (token.expire_time && *token.expire_time <= edit.now) {
       return InvalidArgument("INVALID_FIELD", "expire_time has passed. Give a later one, or none.");
@@ -168,12 +170,14 @@ absl::StatusOr<TokenCreated> CreateToken(Engine& engine, const Caller& caller, T
     }
     Token added = token;
     if (added.role == Role::kDoor) {
-      ASSIGN_OR_RETURN(kept_rules, KeepFormerRules(edit.state, added));
+      ASSIGN_OR_RETURN(created.kept_rules, KeepFormerRules(edit.state, added));
     }
-    return AddToken(edit, std::move(added), secret);
+    RETURN_IF_ERROR(AddToken(edit, added, created.secret));
+    created.locked_down = added.rules.lockdown;
+    return absl::OkStatus();
   };
-  ASSIGN_OR_RETURN(const Receipt receipt, engine.Write(caller, add));
-  return TokenCreated{receipt.revision, std::move(secret), kept_rules};
+  ASSIGN_OR_RETURN(created.revision, RevisionOf(engine.Write(caller, add)));
+  return created;
 }
 
 absl::StatusOr<int64_t> RevokeToken(Engine& engine, const Caller& caller, const std::string& name) {

@@ -8,6 +8,9 @@
 
 namespace lintel {
 
+// The name of the token that the server writes to admin.token.
+inline constexpr const char* kAdminName = "admin";
+
 // The token that has this secret. It may be revoked or expired: State::CheckToken says.
 absl::StatusOr<std::shared_ptr<const Token>> FindToken(const State& state, std::string_view secret);
 
@@ -18,6 +21,7 @@ struct TokenCreated {
   int64_t revision = 0;
   std::string secret;
   bool kept_rules = false;  // Of a revoked door with the same name.
+  bool locked_down = false;
 };
 
 // Uses the name, role and restrictions in `token`. Only the hash of the secret is stored.

@@ -161,7 +161,12 @@ class Replay {
   }
 
   void ReplayToken(const Token& token) {
-    const NetChange net = Take(token.number, token.create_time);
+    NetChange net = Take(token.number, token.create_time);
+    // A restore replaces this token, so a lockdown in the log must pass on to its successor.
+    if (token.name == kAdminName && token.role == Role::kAdmin) {
+      net.fields.merge(former_admin_fields_);
+      former_admin_fields_ = net.fields;
+    }
     if (token.revoke_time) return;
     if (net.ended) {
       ++done_.tokens_revoked;
@@ -178,9 +183,7 @@ class Replay {
       const auto& [field, value] = logged;
       return restored.contains(field) ? value != restored.at(field) : value.has_value();
     };
-    // A lockdown of all doors also covers admin tokens, since a terminal may have been given one.
-    const bool can_admit = IsDoor(token) || token.role == Role::kAdmin;
-    if (!can_admit || rules.lockdown || std::ranges::none_of(net.fields, differs)) return;
+    if (!CanAdmit(token) || rules.lockdown || std::ranges::none_of(net.fields, differs)) return;
     if (IsDoor(token)) ++done_.doors_locked_down;
     rules.lockdown = true;
     Do([&] { return SetDoorRules(edit_, token, rules); });
@@ -244,6 +247,7 @@ class Replay {
 
   Edit& edit_;
   NetChanges net_changes_;
+  FieldValues former_admin_fields_;
   Replayed done_;
   absl::Status status_;
 };

@@ -53,6 +53,7 @@ Result<v1::CreateTokenResponse> CreateToken(RequestCall& call,
   response.set_revision(created.revision);
   response.set_secret(created.secret);
   response.set_kept_rules(created.kept_rules);
+  response.set_locked_down(created.locked_down);
   return response;
 }
 

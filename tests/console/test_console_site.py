@@ -64,6 +64,11 @@ def test_a_door_is_added_given_rules_and_locked_down(server, admin, faces, tmp_p
     admin.press("Remove door")
     admin.confirm("Remove")
     admin.shows("No doors yet", "It still holds for terminals that use an admin's token")
+    admin.press("Add a door")
+    admin.type("Name", "-lab")
+    admin.press("Add door")
+    admin.shows("It keeps the rules of the removed door", "It is locked down")
+    admin.confirm("Done")
     admin.press("Reopen all doors")
     admin.confirm("Reopen")
     assert server.admin.Identify(image=faces[0][1]).person_id == "007"

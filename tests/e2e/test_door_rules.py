@@ -101,6 +101,23 @@ def test_a_replaced_door_keeps_every_rule_that_its_request_leaves_out(site):
         assert door.ListDoors().doors[0].rules == whole, name
 
 
+def test_no_token_that_is_made_during_a_lockdown_of_all_doors_admits(site, lab, desk):
+    desk("token", "revoke", "lab")
+    desk("door", "lockdown", "--all")
+    created = desk("token", "create", "lab", "--role", "door")
+    assert "It is locked down" in created.stderr
+    made = [site.client(created.stdout.strip())]
+    made += [site.new_token("gate", "DOOR"), site.new_token("terminal", "ADMIN")]
+    assert [answer(token, ANN) for token in made] == ["LOCKED_DOWN"] * 3
+
+    desk("door", "reopen", "lab")
+    made.append(site.new_token("yard", "DOOR"))
+    assert [answer(token, ANN) for token in made] == ["MATCH", *["LOCKED_DOWN"] * 3]
+    desk("door", "reopen", "--all")
+    made.append(site.new_token("annexe", "DOOR"))
+    assert [answer(token, ANN) for token in made] == ["MATCH"] * 5
+
+
 def test_a_lockdown_stops_an_approach_under_way_and_the_log_says_who_was_kept_out(site, lab, desk):
     other = site.new_token("gate", "DOOR")
     with Camera(lab, "site") as camera:

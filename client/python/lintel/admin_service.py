@@ -35,6 +35,8 @@ class NewToken:
 
     secret: str = field(repr=False)
     revision: int
+    kept_rules: bool  # From a revoked door of the same name.
+    locked_down: bool
 
 
 class AdminService:
@@ -116,7 +118,7 @@ class AdminService:
         """Never retried. If the reply is lost, revoke the token and create it again."""
         token = build(v1.Token, {"name": name, "role": role, **rights})
         reply = self._connection.call("CreateToken", v1.CreateTokenResponse, token=token)
-        return NewToken(reply.secret, reply.revision)
+        return NewToken(reply.secret, reply.revision, reply.kept_rules, reply.locked_down)
 
     def list_tokens(self, *, page_size: int = 1000) -> Iterator[v1.Token]:
         return Pages(self._connection, "ListTokens", "tokens", page_size=page_size)

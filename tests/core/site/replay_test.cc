@@ -37,5 +37,26 @@ TEST(Replay, RepeatsALockdownOfAllDoorsOnAdminTokensToo) {
   EXPECT_EQ(replayed.doors_locked_down, 1);
 }
 
+TEST(Replay, PassesALockdownOnToTheAdminTokenThatARestoreMade) {
+  Site site;
+  const auto admin = [&] {
+    const std::shared_ptr<const State> state = site.engine().state();
+    return *state->tokens.Find(*state->live_token_numbers.Find(kAdminName));
+  };
+  const TempFolder folder;
+  ASSERT_OK(ResetAdminToken(site.engine(), folder.path() / "admin.token"));
+  const LoggedEvent lock{.action = Action::kUpdateDoor,
+                         .subject_ref = SubjectRef(admin()->number, admin()->create_time),
+                         .changes = {{"lockdown", std::nullopt, "true"}}};
+  const auto roll_back = [](Edit& edit) { return edit.store.MarkAsRolledBack(edit.now); };
+  ASSERT_OK(site.engine().Write({}, roll_back));
+  ASSERT_OK(ResetAdminToken(site.engine(), folder.path() / "admin.token"));
+
+  ASSERT_OK(ReplayAuditEvents(site.engine(), 0, {lock}));
+  EXPECT_TRUE(admin()->rules.lockdown);
+  ASSERT_OK(ResetAdminToken(site.engine(), folder.path() / "admin.token"));
+  EXPECT_TRUE(admin()->rules.lockdown);
+}
+
 }  // namespace
 }  // namespace lintel::testing

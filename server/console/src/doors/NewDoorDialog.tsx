@@ -49,8 +49,8 @@ export function NewDoorDialog({ onClose }: { onClose: () => void }) {
     >
       <TokenNameField example="front-door" value={name} onChange={setName} />
       <p>
-        A new door admits everybody at all hours, even during a lockdown of the others. Open its
-        page afterwards to set its rules.
+        A new door admits everybody at all hours, unless it takes the name of a removed door and so
+        keeps its rules. Open its page afterwards to set them.
       </p>
     </NewTokenDialog>
   );

@@ -1,5 +1,5 @@
 // Creates a token, and then shows its secret, which the server gives only once.
-import type { Token } from "lintel-api";
+import type { CreateTokenResponse, Token } from "lintel-api";
 import { type ReactNode, useState } from "react";
 import type { Sent } from "../api/client";
 import { useAction } from "../api/hooks";
@@ -18,13 +18,12 @@ export function NewTokenDialog(props: {
   children: ReactNode;
 }) {
   const { api } = useSession();
-  const [made, setMade] = useState<{ name?: string; secret: string }>();
+  const [made, setMade] = useState<CreateTokenResponse & { name?: string }>();
   const { busy, error, run } = useAction();
 
   async function create() {
     const token = props.token();
-    const { secret } = await api.call("CreateToken", { token });
-    setMade({ name: token.name, secret });
+    setMade({ ...(await api.call("CreateToken", { token })), name: token.name });
   }
 
   if (made) {
@@ -35,6 +34,12 @@ export function NewTokenDialog(props: {
         <Notice tone="warn">
           The token is shown only now. Whoever has it can use it, so pass it on with care.
         </Notice>
+        {made.keptRules && (
+          <Notice tone="info">It keeps the rules of the removed door that had this name.</Notice>
+        )}
+        {made.lockedDown && (
+          <Notice tone="info">It is locked down, and admits nobody until it is reopened.</Notice>
+        )}
         {props.showSecret(made.secret, <Button onClick={save}>Save the token as a file</Button>)}
         <div className="row end">
           <Button look="primary" onClick={props.onClose}>
