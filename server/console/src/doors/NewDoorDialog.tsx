@@ -2,7 +2,7 @@ import { useState } from "react";
 import { useSession } from "../session/session";
 import { NewTokenDialog, TokenNameField } from "../site/NewTokenDialog";
 import { Copyable } from "../ui/Copyable";
-import { TextField } from "../ui/form";
+import { Checkbox, TextField } from "../ui/form";
 import { doorCommand } from "./doorCommand";
 
 export function NewDoorDialog({ onClose }: { onClose: () => void }) {
@@ -10,7 +10,8 @@ export function NewDoorDialog({ onClose }: { onClose: () => void }) {
   const [name, setName] = useState("");
   const [server, setServer] = useState(`${location.hostname}:50051`);
   const [camera, setCamera] = useState("/dev/video0");
-  const tls = location.protocol === "https:";
+  // Only a guess, since each of the server's ports decides for itself.
+  const [tls, setTls] = useState(location.protocol === "https:");
   const galleryIds = galleries.length > 1 ? [galleryId] : [];
   return (
     <NewTokenDialog
@@ -34,6 +35,13 @@ export function NewDoorDialog({ onClose }: { onClose: () => void }) {
               onChange={setServer}
             />
           </div>
+          <Checkbox
+            checked={tls}
+            onChange={setTls}
+            hint="It does if it can be reached from other machines."
+          >
+            The gRPC port uses TLS
+          </Checkbox>
           <p>
             Paste this on the machine at the door{tls && ", in a folder with the server's ca.crt"}.
             It saves the token and checks the picture.
