@@ -72,12 +72,14 @@ def test_a_visitor_who_comes_back_needs_no_new_photo(server, new_console, faces)
     reception = new_console().sign_in(server.new_token("desk", "ENROLLER", **brief).token)
     reception.shows("Good picture")
     reception.type("Visitor's name", "visitor 12")
+    reception.type("Card number, if they get a card", "4711")
     reception.press("Take photo and add visitor")
     reception.shows("Lintel already knows this face", "Been here before?")
     reception.inspect("visitor-again")
     reception.press("Admit again")
     reception.shows("Visitor 12 can come in")
     assert server.admin.Identify(image=faces[0][0]).person_id == "v"
+    assert server.admin.GetPerson(person_id="v").person.cards == ["4711"]
 
 
 def test_one_click_revives_no_further_label(server, admin):

@@ -56,6 +56,7 @@ function VisitorForm({ onAdmitted }: { onAdmitted: (admitted: Admitted) => void 
   const photo = usePhoto(galleryId, true);
   const { busy, error, run } = useAction();
 
+  const cards = card.trim() ? [card.trim()] : [];
   const latest = latestEnd(session);
   const lengths: [Stay["length"], string][] = [
     ["today", "Today"],
@@ -76,14 +77,14 @@ function VisitorForm({ onAdmitted }: { onAdmitted: (admitted: Admitted) => void 
       image: await encodePhoto(taken),
       // A confined token gives its own labels, and may give no other.
       labels: can.enrolAnybody ? VISITOR_LABELS : {},
-      cards: card.trim() ? [card.trim()] : [],
+      cards,
     });
     onAdmitted({ ...visitor, photo: taken });
   }
 
   async function readmit(person: Person) {
     const validUntil = endOfStay(session, stay);
-    await admitAgain(session, galleryId, person, validUntil);
+    await admitAgain(session, galleryId, person, validUntil, cards);
     onAdmitted({ ...person, validUntil });
   }
 

@@ -40,16 +40,18 @@ export function mayBeAdmittedAgain({ can, token }: Session, person: Person) {
   );
 }
 
+/** Any `cards` replace those of the last visit. */
 export function admitAgain(
   { api }: Session,
   galleryId: string,
   person: Person,
   validUntil: string,
+  cards: string[] = [],
 ) {
   return api.write("UpdatePerson", {
     galleryId,
-    person: { personId: person.personId, validUntil },
-    updateMask: "validUntil",
+    person: { personId: person.personId, validUntil, cards },
+    updateMask: cards.length > 0 ? "validUntil,cards" : "validUntil",
     expectedRevision: person.revision,
   });
 }
