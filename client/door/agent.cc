@@ -120,11 +120,14 @@ void Agent::ReportCamera(const Camera& camera) {
 
 absl::Status Agent::HandleFrame(const Frame& frame, Camera& camera) {
   ASSIGN_OR_RETURN(Thumbnail thumbnail, converter_.ToThumbnail(frame));
+  const bool live = door_.camera.kind != Source::Kind::kFile;
   if (thumbnail != latest_thumbnail_) {
+    // The camera may have frozen before this program started, so its first picture is too old to
+    // unlock.
+    const bool age_unknown = live && latest_thumbnail_ == Thumbnail();
     latest_thumbnail_ = std::move(thumbnail);
-    identical_since_ = frame.captured;
-  } else if (member_at_door_ && frame.captured - identical_since_ > kFrozenAfter &&
-             door_.camera.kind != Source::Kind::kFile) {
+    identical_since_ = age_unknown ? frame.captured - kUnlockDeadline : frame.captured;
+  } else if (live && member_at_door_ && frame.captured - identical_since_ > kFrozenAfter) {
     // A new RTSP connection would only bring the same pictures, after a wait for a key frame.
     if (door_.camera.kind != Source::Kind::kRtsp && frame.captured > next_camera_reconnect_) {
       next_camera_reconnect_ = frame.captured + kFrozenAfter;

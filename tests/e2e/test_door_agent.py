@@ -197,6 +197,18 @@ def test_a_camera_that_repeats_one_picture_of_a_member_is_frozen(door):
 
 
 @live
+def test_a_camera_that_froze_on_a_member_before_the_start_unlocks_nothing(door):
+    door.start_camera("mjpeg")
+    door.scene.stuck = visit(BOB)[0]
+    agent = door.start_agent(*door.flags, "--camera", door.camera.url, *door.login)
+    eventually(lambda: "has never changed" in agent.log())
+    door.scene.stuck = None
+    agent.await_ready(10)
+    admit(door, ANN)
+    assert door.relay.people == [ANN]
+
+
+@live
 def test_an_unlock_that_failed_is_not_tried_again(door):
     door.relay.status = 500
     # Three times, since a busy machine may skip all the frames of one short absence.
