@@ -1,12 +1,12 @@
 # Three replicas on one PostgreSQL. docs/deploying.md makes the three Secrets that they need.
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata:
   name: lintel
 spec:
   replicas: 3
-  strategy:
-    rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
+  serviceName: lintel
+  podManagementPolicy: Parallel
   selector:
     matchLabels: { app.kubernetes.io/name: lintel }
   template:
@@ -21,6 +21,7 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch # Otherwise each start would open private files to the group.
         seccompProfile: { type: RuntimeDefault }
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
@@ -76,9 +77,6 @@ spec:
             - { name: store, mountPath: /etc/lintel/store, readOnly: true }
             - { name: tls, mountPath: /etc/lintel/tls, readOnly: true }
       volumes:
-        # On PostgreSQL it holds only a newly made admin.token and a copy of the certificate.
-        - name: data
-          emptyDir: { medium: Memory, sizeLimit: 16Mi }
         # 288 is the mode 0440.
         - name: keys
           secret: { secretName: lintel-keys, defaultMode: 288 }
@@ -86,6 +84,14 @@ spec:
           secret: { secretName: lintel-store, defaultMode: 288 }
         - name: tls
           secret: { secretName: lintel-tls, defaultMode: 288 }
+  # The data folder must outlive its pod: by the file last-seen, a replica notices a database that
+  # was rolled back meanwhile, which would readmit erased people.
+  volumeClaimTemplates:
+    - metadata: { name: data }
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: { storage: 1Gi }
 ---
 apiVersion: v1
 kind: Service

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 from harness import BIN, BUILD, MODELS, ROOT, Server, photo_set
 
 OUTSIDE = ROOT / "tests/deploy/outside"
@@ -92,6 +93,15 @@ def test_a_package_is_refused_without_a_model_file(models, tmp_path, name):
     run(*check, code=1)
     (copy / name).unlink()
     assert name in run(*check, code=1)
+
+
+def test_a_pods_data_folder_outlives_it_so_that_a_rollback_is_noticed():
+    replicas = next(yaml.safe_load_all((ROOT / "deploy/kubernetes/lintel.yaml").read_text()))
+    (container,) = replicas["spec"]["template"]["spec"]["containers"]
+    mounts = {mount["mountPath"]: mount["name"] for mount in container["volumeMounts"]}
+    (folder,) = re.findall(r"LINTEL_DATA_DIR=(\S+)", (ROOT / "Dockerfile").read_text())
+    claims = [claim["metadata"]["name"] for claim in replicas["spec"]["volumeClaimTemplates"]]
+    assert mounts[folder] in claims
 
 
 @pytest.mark.parametrize(

@@ -262,6 +262,7 @@ def test_time_from_zone_to_unlock(site):
     print(f"After {MINUTES} minutes: {last.round()}")
     print(f"Did not unlock once: {np.isnan(delays).sum()} of {len(delays)}")
     assert max(first[1], last[1]) <= 500
+    assert last[1] <= first[1] + 1000 / FPS, "slower by more than the wait for one frame"
 
 
 def cpu_seconds(process):
