@@ -37,7 +37,8 @@ bool Unlocker::Deliver(Lock& lock, const DoorEvent& match, Instant captured) {
   const Instant deadline = captured + kUnlockDeadline;
   const absl::Status status =
       Clock::now() < deadline ? lock.Unlock(match, deadline)
-                              : absl::DeadlineExceededError("The picture is over two seconds old, or has never changed.");
+                              : absl::DeadlineExceededError(
+                                    "The picture is over two seconds old, or has never changed.");
   const Span taken = Clock::now() - captured;
   monitor_.CountUnlock(lock.Kind(), status.ok(), taken);
   Log(monitor_.door(), status.ok() ? fmt::format("Unlocked by {}, {:.0f} ms after the frame.",

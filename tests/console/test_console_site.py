@@ -18,7 +18,7 @@ def test_a_door_is_added_given_rules_and_locked_down(server, admin, faces, tmp_p
     admin.press("Add door")
     camera = "rtsp://camera/it's $(echo x) `echo y` \\ \" & ;"
     admin.type("Camera", camera)
-    expect(admin.front.locator("pre")).not_to_contain_text("--ca ")
+    expect(admin.front.locator("pre")).not_to_contain_text("ca.crt")
     admin.tick("uses TLS")
     expect(admin.front.locator("pre")).to_contain_text("--ca ca.crt")
     admin.inspect("new-door")
