@@ -111,7 +111,8 @@ class Reader(contextlib.ExitStack):
 
     def spawn(self, line, output):
         return subprocess.Popen(
-            ["bash", "-euo", "pipefail", "-c", line],
+            # Tests that were started in the background would pass on an ignored Ctrl-C.
+            ["env", "--default-signal=INT", "bash", "-euo", "pipefail", "-c", line],
             cwd=self.folder,
             env=self.env,
             stdin=subprocess.DEVNULL,
