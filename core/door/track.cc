@@ -19,8 +19,9 @@ constexpr int kNotLiveFramesToRefuse = 2;
 constexpr std::array kRateShares = {0.5, 0.25, 0.25};
 
 // An image is better if the face is this many times taller, or Reading::degradation is this much
-// less.
-constexpr double kNearerBy = 1.3;
+// less. The second try comes soon, to keep nobody waiting; the last is saved for their arrival.
+constexpr std::array kNearerBy = {1.2, 1.4};
+static_assert(kNearerBy.size() == kRateShares.size() - 1);
 constexpr double kLessDegradedBy = 0.25;
 
 // Distances are between the centres of two boxes, in face heights. Within kNearDistance and
@@ -168,7 +169,7 @@ bool Track::IsCrossing() const {
 bool Track::DeservesRetry(const Reading& face) const {
   if (!may_retry_ || !PassedQualityGate(face)) return false;
   return !answered_quality_.usable || (answered_quality_.flawed && face.flaw == Refusal::kNone) ||
-         (face.box && face.box->height >= kNearerBy * answered_quality_.height) ||
+         (face.box && face.box->height >= kNearerBy.at(answers_ - 1) * answered_quality_.height) ||
          face.degradation <= answered_quality_.degradation - kLessDegradedBy;
 }
 

@@ -154,11 +154,11 @@ TEST(ApproachTracker, APrintCannotWaitForLuckyFrames) {
       {"BBBpApAAA>A>A>A>AAA",
        "  3  P             "},
       // Coming nearer earns two more tries, and no third.
-      {"pp+p+ppp+p+ppp+p+pAAAA",
-       " P    P     P         "},
+      {"pp+p+ppp+p++ppp+p++pAAAA",
+       " P    P      P          "},
       // On those, barely passing does not do, unless the picture was to blame.
-      {"!pp+p+aaaa+a+AAA",
-       "  P    P       3"},
+      {"!pp+p+aaaa+a++AAA",
+       "  P    P        3"},
       {"!gg+g+aaa",
        "  G     3"}});
 }
@@ -197,6 +197,9 @@ TEST(ApproachTracker, ABetterPictureEarnsAnotherTry) {
   ExpectTimelines({
       {"SSSSSS+SSS+SSSSSS",
        "  3          3   "},
+      // The last try takes a longer step than the second.
+      {"SSS++SSS++SSS+SSS",
+       "  3    3        3"},
       {"d=====ddAAA",
        "     D    3"}});
 }
