@@ -22,10 +22,12 @@ def main() -> int:
     threading.Thread(target=relay.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{relay.server_port}/open/{{person}}"
     command = [*sys.argv[1:], "--unlock-url", url]
+    refused = False  # The stranger may get further tries, which need no further headline.
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as agent:
         for line in agent.stderr or ():
             print(f"  {line}", end="", flush=True)
-            if "NO_MATCH" in line:
+            if "NO_MATCH" in line and not refused:
+                refused = True
                 print("  >>> The lock stays SHUT.", flush=True)
     return agent.returncode
 
