@@ -106,13 +106,6 @@ def play(door, film):
     return door.relay.people[before:], min(times, default=None)
 
 
-def check_share_of_members(share):
-    """The aim is 95%. A few faces lie at the edge of liveness, which must not yield to them."""
-    assert share >= 0.9
-    if share < 0.95:
-        pytest.xfail(f"only {share:.1%} of members' approaches unlocked")
-
-
 class Tally:
     def __init__(self):
         self.tries, self.right, self.wrong_unlocks = Counter(), Counter(), 0
@@ -134,10 +127,7 @@ class Tally:
         rows = (f"{kind} {self.right[kind]} of {tries}" for kind, tries in self.tries.items())
         print(f"\n{title}, right: {', '.join(rows)}")
         assert self.wrong_unlocks == 0
-        shares = {kind: self.right[kind] / tries for kind, tries in self.tries.items()}
-        members = shares.pop("members")
-        assert min(shares.values()) >= 0.95
-        check_share_of_members(members)
+        assert all(self.right[kind] >= 0.95 * tries for kind, tries in self.tries.items())
 
 
 @pytest.mark.parametrize("behind", ["nothing", "poster", "queue"])
@@ -174,11 +164,11 @@ def test_walk_ups(site, behind):
 
 
 @pytest.mark.parametrize(
-    ("photos", "poses"),
-    [("webcam", 5), ("webcam", 1), ("webcam-prints", 1)],
+    ("photos", "poses", "least", "most"),
+    [("webcam", 5, 0.9, 1), ("webcam", 1, 0.9, 1), ("webcam-prints", 1, 0, 0)],
     ids=["moving", "rigid", "prints"],
 )
-def test_every_photo_walks_up(site, photos, poses):
+def test_every_photo_walks_up(site, photos, poses, least, most):
     """Straight into a stream, which is quicker than real time. All seven people are members. With
     one pose, a photo that fools liveness or recognition does so in frame after frame."""
     gallery, sensor, unlocked = f"all-{next(NUMBERS)}", Sensor(CORRIDOR.size), []
@@ -202,10 +192,7 @@ def test_every_photo_walks_up(site, photos, poses):
             if unlocked[-1] != (photos == "webcam"):
                 print(f"\n{take[0].name}: {decisions}", end="")
     print(f"\n{photos}, {poses} poses each: {sum(unlocked)} of {len(unlocked)} unlocked once")
-    if photos == "webcam":
-        check_share_of_members(np.mean(unlocked))
-    else:
-        assert unlocked and not any(unlocked)
+    assert least <= np.mean(unlocked) <= most
 
 
 def frames_of(clip):
